@@ -1,0 +1,25 @@
+#include "base/error.h"
+
+#include <string.h>
+
+G_DEFINE_QUARK(spanmix, sm_error)
+
+int sm_error_exit_status(const GError *error) {
+    if (error->domain == SM_ERROR)
+        return error->code;
+    return error->domain == G_OPTION_ERROR ? SM_ERROR_INPUT : SM_ERROR_FAILED;
+}
+
+const void *sm_table_find_row(const void *rows, size_t n_rows, size_t row_bytes, const char *name,
+                              const char *what, GError **error) {
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < n_rows; i++) {
+        const void *row = (const char *)rows + i * row_bytes;
+        const char *row_name = *(const char *const *)row;
+        if (strcmp(row_name, name) == 0)
+            return row;
+        g_string_append_printf(known, "%s%s", i ? ", " : "", row_name);
+    }
+    sm_bad_input(error, "unknown %s '%s'; known: %s", what, name, known->str);
+    return NULL;
+}

@@ -1,0 +1,46 @@
+/* Reading text files: UTF-8, plain or gzipped, with or without a byte-order mark. */
+#pragma once
+#include "base/error.h"
+
+/* The most that is held in memory at once: a whole file, or one line of a streamed one. */
+#define SM_MAX_TEXT_BYTES ((size_t)1 << 30)
+
+/* The bytes of the file, unpacked, with a NUL after them. For text in an unknown encoding. */
+char *sm_read_bytes(const char *path, size_t *n_bytes, GError **error);
+
+/* The whole text, without a byte-order mark. Refuses NULs and invalid UTF-8, naming the line. */
+char *sm_read_text(const char *path, GError **error);
+
+/* SHA-256 of the file as stored, in hexadecimal. */
+char *sm_file_sha256(const char *path, GError **error);
+
+/* Streams a file's lines:
+ *
+ *     char *line;
+ *     while ((line = sm_lines_next(lines)))
+ *         if (bad) return sm_lines_fail(lines, error, "why");
+ *     return sm_lines_finish(lines, error);
+ */
+typedef struct SmLines SmLines;
+
+SmLines *sm_lines_open(const char *path, GError **error);
+void sm_lines_free(SmLines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmLines, sm_lines_free)
+
+/* The next line without its LF or CRLF, which the caller may change until the next call. NULL at
+ * the end of the file or at a fault. */
+char *sm_lines_next(SmLines *lines);
+
+/* Reports the fault, if one ended the reading. */
+bool sm_lines_finish(SmLines *lines, GError **error);
+
+const char *sm_lines_path(const SmLines *lines);
+
+/* The number of the line last read, from 1. */
+size_t sm_lines_number(const SmLines *lines);
+
+/* Blames the line last read: "PATH:LINE: message". `format` is a string literal. */
+#define sm_lines_fail(lines, error, ...)                                                           \
+    (sm_bad_input(error, __VA_ARGS__), sm_lines_blame(lines, error))
+#define sm_lines_blame(lines, error)                                                               \
+    sm_fail_at(error, "%s:%zu: ", sm_lines_path(lines), sm_lines_number(lines))

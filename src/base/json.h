@@ -1,0 +1,33 @@
+/* Strict JSON over cJSON, which by itself cuts strings short at bad escapes and ignores whatever
+ * follows the first value. Loop with cJSON_ArrayForEach: indexing in a loop is quadratic. */
+#pragma once
+#include "base/error.h"
+
+#include <cJSON.h>
+#include <stdint.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
+
+/* Parses one value. `text` is valid UTF-8 and starts at line `first_line` of `path`; an error
+ * reads "PATH:LINE:COLUMN: ...". */
+cJSON *sm_json_parse(const char *text, const char *path, size_t first_line, GError **error);
+cJSON *sm_json_read(const char *path, GError **error);
+
+/* Writes the value atomically, indented, with a last newline. */
+bool sm_json_write(const char *path, const cJSON *json, GError **error);
+
+/* The value as text, which the caller frees with g_free. */
+char *sm_json_print(const cJSON *json, bool indented);
+
+/* The member with exactly this key, or NULL. `object` may be NULL or of any type. */
+cJSON *sm_json_get(const cJSON *object, const char *key);
+
+/* Members that must be there with the right type. The caller adds the place to the error. */
+const char *sm_json_string(const cJSON *object, const char *key, GError **error);
+const cJSON *sm_json_array(const cJSON *object, const char *key, GError **error);
+const cJSON *sm_json_object(const cJSON *object, const char *key, GError **error);
+bool sm_json_integer(const cJSON *object, const char *key, int64_t min, int64_t max, int64_t *value,
+                     GError **error);
+
+/* Fails if any object in the tree has a key twice. */
+bool sm_json_check_unique_keys(const cJSON *json, GError **error);

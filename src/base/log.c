@@ -1,0 +1,90 @@
+#include "base/log.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BAR_CELLS = 16 };
+static const double BAR_INTERVAL_S = 0.1;
+static const double LINE_INTERVAL_S = 15;
+
+static bool bar_is_shown;
+
+void sm_progress_clear(void) {
+    if (bar_is_shown)
+        fputs("\r\033[K", stderr);
+    bar_is_shown = false;
+}
+
+static void write_line(const char *prefix, const char *format, va_list args) {
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    sm_progress_clear();
+    fprintf(stderr, "%s%s\n", prefix, text);
+}
+
+void sm_log(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    write_line("", format, args);
+    va_end(args);
+}
+
+void sm_warn(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    write_line("warning: ", format, args);
+    va_end(args);
+}
+
+/* mpirun gives every rank a pipe for standard error, so ask where the launcher's own goes.
+ * Returns the terminal's width, or 0 for any other stream. */
+static int terminal_columns(void) {
+    g_autofree char *launcher_stream = g_strdup_printf("/proc/%d/fd/2", (int)getppid());
+    g_autofree char *target =
+        g_getenv("OMPI_COMM_WORLD_SIZE") ? g_file_read_link(launcher_stream, NULL) : NULL;
+    if (!isatty(STDERR_FILENO) && !(target && g_str_has_prefix(target, "/dev/pts/")))
+        return 0;
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+void sm_progress(double fraction, const char *format, ...) {
+    static int columns = -1;
+    static double last_shown;
+    if (columns < 0) {
+        columns = terminal_columns();
+        last_shown = sm_now();
+    }
+    if (sm_now() - last_shown < (columns ? BAR_INTERVAL_S : LINE_INTERVAL_S))
+        return;
+    last_shown = sm_now();
+
+    char text[256];
+    va_list args;
+    va_start(args, format);
+    g_vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    if (!columns) {
+        fprintf(stderr, "%3.0f%% %s\n", 100 * fraction, text);
+        return;
+    }
+    char bar[BAR_CELLS + 1] = {0};
+    for (int i = 0; i < BAR_CELLS; i++)
+        bar[i] = i + 1 <= fraction * BAR_CELLS ? '#' : '-';
+    fprintf(stderr, "\r[%s] %.*s\033[K", bar, MAX(columns - BAR_CELLS - 4, 0), text);
+    bar_is_shown = true;
+}
+
+double sm_now(void) {
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+char *sm_format_duration(double seconds) {
+    long whole = (long)(seconds + 0.5);
+    if (whole < 60)
+        return g_strdup_printf("%ld s", whole);
+    if (whole < 3600)
+        return g_strdup_printf("%ld min %02ld s", whole / 60, whole % 60);
+    return g_strdup_printf("%ld h %02ld min", whole / 3600, whole % 3600 / 60);
+}

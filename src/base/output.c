@@ -1,0 +1,146 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DRAFT_PREFIX ".spanmix-draft-"
+
+struct SmOutput {
+    char *path;
+    char *draft_path; /* NULL once committed */
+    FILE *stream;     /* NULL for a folder */
+};
+
+static bool fail_to_write(const char *path, GError **error) {
+    bool is_bad_path = errno == ENOTDIR || errno == EISDIR || errno == EACCES || errno == ENOENT ||
+                       errno == EROFS || errno == ENAMETOOLONG;
+    return sm_fail(error, is_bad_path ? SM_ERROR_INPUT : SM_ERROR_FAILED, "%s: cannot write: %s",
+                   path, g_strerror(errno));
+}
+
+static char *draft_template(const char *path) {
+    g_autofree char *parent = g_path_get_dirname(path);
+    return g_build_filename(parent, DRAFT_PREFIX "XXXXXX", NULL);
+}
+
+static FILE *create_stream(char *template) {
+    int fd = g_mkstemp_full(template, O_WRONLY | O_CLOEXEC, 0666);
+    return fd < 0 ? NULL : fdopen(fd, "wb");
+}
+
+static SmOutput *output_new(const char *path, bool is_folder, GError **error) {
+    g_autofree char *trimmed = g_strdup(path);
+    for (size_t n = strlen(trimmed); is_folder && n > 1 && trimmed[n - 1] == '/'; n--)
+        trimmed[n - 1] = '\0';
+    g_autofree char *parent = g_path_get_dirname(trimmed);
+    g_autofree char *draft = draft_template(trimmed);
+    FILE *stream = NULL;
+
+    /* A rename would replace a device such as /dev/null, or put a folder in a file's place. */
+    if (g_file_test(trimmed, G_FILE_TEST_EXISTS) &&
+        !g_file_test(trimmed, is_folder ? G_FILE_TEST_IS_DIR : G_FILE_TEST_IS_REGULAR)) {
+        sm_bad_input(error, "%s: exists and is not a %s", path,
+                     is_folder ? "folder" : "regular file");
+        return NULL;
+    }
+    if (g_mkdir_with_parents(parent, 0777) != 0 ||
+        (is_folder ? !g_mkdtemp_full(draft, 0777) : !(stream = create_stream(draft)))) {
+        fail_to_write(path, error);
+        return NULL;
+    }
+    SmOutput *output = g_new(SmOutput, 1);
+    *output = (SmOutput){g_steal_pointer(&trimmed), g_steal_pointer(&draft), stream};
+    return output;
+}
+
+SmOutput *sm_output_file(const char *path, GError **error) {
+    return output_new(path, false, error);
+}
+
+SmOutput *sm_output_folder(const char *path, GError **error) {
+    return output_new(path, true, error);
+}
+
+void sm_output_free(SmOutput *output) {
+    if (!output)
+        return;
+    if (output->stream)
+        fclose(output->stream);
+    if (output->draft_path)
+        sm_remove_tree(output->draft_path);
+    g_free(output->draft_path);
+    g_free(output->path);
+    g_free(output);
+}
+
+FILE *sm_output_stream(SmOutput *output) {
+    return output->stream;
+}
+
+const char *sm_output_draft_path(const SmOutput *output) {
+    return output->draft_path;
+}
+
+static bool sync_path(const char *path) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool synced = fsync(fd) == 0 || errno == EINVAL; /* some file systems cannot sync a folder */
+    return close(fd) == 0 && synced;
+}
+
+/* rename() replaces only an empty folder, so a full one is moved aside first. */
+static bool replace(const char *draft, const char *path) {
+    if (rename(draft, path) == 0)
+        return true;
+    if (errno != ENOTEMPTY && errno != EEXIST)
+        return false;
+    g_autofree char *aside = draft_template(path);
+    if (!g_mkdtemp(aside) || rename(path, aside) != 0 || rename(draft, path) != 0)
+        return false;
+    sm_remove_tree(aside);
+    return true;
+}
+
+bool sm_output_commit(SmOutput *output, GError **error) {
+    if (output->stream) {
+        bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+        if (!written || fclose(g_steal_pointer(&output->stream)) != 0)
+            return fail_to_write(output->path, error);
+    }
+    g_autofree char *parent = g_path_get_dirname(output->path);
+    if (!sync_path(output->draft_path) || !replace(output->draft_path, output->path))
+        return fail_to_write(output->path, error);
+    g_clear_pointer(&output->draft_path, g_free);
+    return sync_path(parent) || fail_to_write(output->path, error);
+}
+
+bool sm_write_file(const char *path, const void *bytes, size_t n_bytes, GError **error) {
+    g_autoptr(SmOutput) output = sm_output_file(path, error);
+    if (!output)
+        return false;
+    fwrite(bytes, 1, n_bytes, output->stream);
+    return sm_output_commit(output, error);
+}
+
+void sm_output_remove_drafts(const char *folder) {
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_prefix(name, DRAFT_PREFIX))
+            sm_remove_tree(path);
+    }
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place) {
+    remove(path);
+    return 0;
+}
+
+void sm_remove_tree(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}

@@ -1,0 +1,5 @@
+#include "cli/command.h"
+
+bool sm_command_inspect(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error) {
+    return sm_fail(error, SM_ERROR_FAILED, "inspect is not written yet");
+}

@@ -1,0 +1,67 @@
+#include "base/log.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    bool (*run)(int argc, char **argv, GError **error);
+} Command;
+
+static const Command commands[] = {
+    {"fetch", "download a pretrained model or an open corpus", sm_command_fetch},
+    {"convert", "turn a corpus into QA pairs", sm_command_convert},
+    {"shard", "tokenize pairs into HDF5 shards", sm_command_shard},
+    {"inspect", "describe pairs, shards or a checkpoint", sm_command_inspect},
+    {"train", "fine-tune a model on a mixture of tasks, or resume doing so", sm_command_train},
+    {"predict", "answer questions with a trained model", sm_command_predict},
+    {"score", "compare predictions with the gold answers", sm_command_score},
+};
+
+static void print_usage(FILE *stream) {
+    fputs("Usage: spanmix COMMAND [ARGUMENT]...\n\n"
+          "Trains span-selection models on mixtures of tasks, on CPUs, with MPI.\n\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n'spanmix COMMAND --help' gives the options and an example.\n"
+          "Exit status: 0 done, 1 failed, 2 bad usage or input, 75 stopped with a checkpoint.\n",
+          stream);
+}
+
+static bool run(int argc, char **argv, GError **error) {
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
+        print_usage(stdout);
+        return true;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("spanmix " SM_VERSION);
+        return true;
+    }
+    const Command *command = sm_table_find(commands, argv[0], "command", error);
+    if (!command)
+        return false;
+    g_autofree char *name = g_strconcat("spanmix ", command->name, NULL);
+    g_set_prgname(name);
+    return command->run(argc, argv, error);
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for GLib's help; numbers keep the C locale's point */
+    if (argc < 2) {
+        print_usage(stderr);
+        return SM_ERROR_INPUT;
+    }
+    g_autoptr(GError) error = NULL;
+    if (run(argc - 1, argv + 1, &error) && (fflush(stdout) != 0 || ferror(stdout)))
+        sm_fail(&error, SM_ERROR_FAILED, "standard output: %s", g_strerror(errno));
+    if (!error)
+        return 0;
+    if (*error->message) /* empty on a rank that leaves the telling to another */
+        sm_log("spanmix: %s", error->message);
+    return sm_error_exit_status(error);
+}

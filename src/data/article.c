@@ -1,0 +1,116 @@
+#include "data/article.h"
+
+static void clear_answer(void *answer) {
+    g_free(((SmAnswer *)answer)->text);
+}
+
+static GArray *answers_new(void) {
+    GArray *answers = g_array_new(FALSE, FALSE, sizeof(SmAnswer));
+    g_array_set_clear_func(answers, clear_answer);
+    return answers;
+}
+
+static void free_question(void *data) {
+    SmQuestion *question = data;
+    g_free(question->id);
+    g_free(question->text);
+    g_array_unref(question->answers);
+    g_array_unref(question->lenient_answers);
+    cJSON_Delete(question->attributes);
+    g_free(question);
+}
+
+static void free_paragraph(void *data) {
+    SmParagraph *paragraph = data;
+    g_free(paragraph->context);
+    g_array_unref(paragraph->excerpts);
+    g_ptr_array_unref(paragraph->questions);
+    g_free(paragraph);
+}
+
+static void free_document(SmDocument *document) {
+    g_free(document->text);
+    g_array_unref(document->words);
+    g_array_unref(document->sentences);
+    g_array_unref(document->mentions);
+    g_free(document);
+}
+
+SmArticle *sm_article_new(const char *title, const SmKind *kind) {
+    SmArticle *article = g_new(SmArticle, 1);
+    *article = (SmArticle){.title = g_strdup(title),
+                           .kind = kind,
+                           .paragraphs = g_ptr_array_new_with_free_func(free_paragraph)};
+    return article;
+}
+
+void sm_article_free(SmArticle *article) {
+    if (!article)
+        return;
+    g_free(article->title);
+    g_clear_pointer(&article->document, free_document);
+    g_ptr_array_unref(article->paragraphs);
+    g_free(article);
+}
+
+SmDocument *sm_article_add_document(SmArticle *article, const char *text) {
+    g_assert(!article->document);
+    article->document = g_new(SmDocument, 1);
+    *article->document = (SmDocument){.text = g_strdup(text),
+                                      .words = g_array_new(FALSE, FALSE, sizeof(SmSpan)),
+                                      .sentences = g_array_new(FALSE, FALSE, sizeof(int32_t)),
+                                      .mentions = g_array_new(FALSE, FALSE, sizeof(SmMention))};
+    return article->document;
+}
+
+SmParagraph *sm_article_add_paragraph(SmArticle *article, const char *context) {
+    SmParagraph *paragraph = g_new(SmParagraph, 1);
+    *paragraph = (SmParagraph){.context = g_strdup(context),
+                               .excerpts = g_array_new(FALSE, FALSE, sizeof(SmExcerpt)),
+                               .questions = g_ptr_array_new_with_free_func(free_question)};
+    g_ptr_array_add(article->paragraphs, paragraph);
+    return paragraph;
+}
+
+SmQuestion *sm_paragraph_add_question(SmParagraph *paragraph, const char *id, const char *text) {
+    SmQuestion *question = g_new(SmQuestion, 1);
+    *question = (SmQuestion){.id = g_strdup(id),
+                             .text = g_strdup(text),
+                             .mark = SM_NO_SPAN,
+                             .anaphor = SM_NO_SPAN,
+                             .answers = answers_new(),
+                             .lenient_answers = answers_new()};
+    g_ptr_array_add(paragraph->questions, question);
+    return question;
+}
+
+void sm_answers_add(GArray *answers, const char *text, SmSpan span) {
+    SmAnswer answer = {g_strdup(text), span};
+    g_array_append_val(answers, answer);
+}
+
+void sm_question_set_attribute(SmQuestion *question, const char *name, const char *value) {
+    if (!question->attributes)
+        question->attributes = cJSON_CreateObject();
+    cJSON_DeleteItemFromObjectCaseSensitive(question->attributes, name);
+    cJSON_AddStringToObject(question->attributes, name, value);
+}
+
+static SmSpan translate(const SmParagraph *paragraph, SmSpan span, bool to_document) {
+    for (guint i = 0; i < paragraph->excerpts->len; i++) {
+        SmExcerpt excerpt = g_array_index(paragraph->excerpts, SmExcerpt, i);
+        int32_t from = to_document ? excerpt.context_start : excerpt.document_start;
+        int32_t to = to_document ? excerpt.document_start : excerpt.context_start;
+        if (span.start >= from && span.end <= from + excerpt.length)
+            return (SmSpan){span.start - from + to, span.end - from + to};
+    }
+    return SM_NO_SPAN;
+}
+
+SmSpan sm_paragraph_to_document(const SmParagraph *paragraph, SmSpan in_context) {
+    return translate(paragraph, in_context, true);
+}
+
+SmSpan sm_paragraph_from_document(const SmParagraph *paragraph, SmSpan in_document) {
+    return translate(paragraph, in_document, false);
+}

@@ -1,0 +1,7 @@
+/* Pretrained models from the Hugging Face hub, kept in its usual cache. */
+#pragma once
+#include "base/error.h"
+
+/* The folder of `model`, which is a folder or a hub id; the caller frees it. An id that is not in
+ * the cache is downloaded. */
+char *sm_hub_resolve(const char *model, GError **error);

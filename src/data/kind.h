@@ -1,0 +1,26 @@
+/* Task kinds: how a task's questions are asked, decoded and scored. */
+#pragma once
+#include "base/error.h"
+
+typedef enum {
+    SM_ASK_GIVEN,   /* the corpus supplies the question */
+    SM_ASK_MARKED,  /* the sentence, with the expression between <ref> and </ref> */
+    SM_ASK_OF_WHAT, /* the anaphor up to its head, then "of what?" */
+} SmAsking;
+
+typedef enum {
+    SM_DECODE_ANY_SPAN,
+    SM_DECODE_BRIDGING, /* a few words, before the anaphor, and not function words alone */
+} SmDecoding;
+
+typedef enum { SM_SCORE_SQUAD, SM_SCORE_ELLIPSIS, SM_SCORE_COREF, SM_SCORE_BRIDGING } SmScoring;
+
+typedef struct {
+    const char *name;
+    SmAsking asking;
+    SmDecoding decoding;
+    SmScoring scoring;
+    const char *main_metric; /* the one that stands for the task where one number is needed */
+} SmKind;
+
+const SmKind *sm_kind_find(const char *name, GError **error);

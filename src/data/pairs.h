@@ -1,0 +1,25 @@
+/* Pairs files: SQuAD JSON with extra fields, or one article per line if named .jsonl. */
+#pragma once
+#include "data/article.h"
+
+/* Takes ownership of the article. Returning false, with the error set, ends the reading. */
+typedef bool (*SmArticleSink)(SmArticle *article, void *data, GError **error);
+
+/* Passes on each article in order; a .jsonl file is streamed. Every answer is checked against its
+ * offset, and ids must be unique. */
+bool sm_pairs_read(const char *path, SmArticleSink sink, void *data, GError **error);
+
+/* All articles, as an array of SmArticle that frees them. */
+GPtrArray *sm_pairs_load(const char *path, GError **error);
+
+/* One article as it stands in a pairs file. */
+cJSON *sm_article_to_json(const SmArticle *article);
+SmArticle *sm_article_from_json(const cJSON *json, GError **error);
+
+/* Streams articles to a file, which appears only at the commit. */
+typedef struct SmPairsWriter SmPairsWriter;
+SmPairsWriter *sm_pairs_writer_new(const char *path, GError **error);
+void sm_pairs_writer_add(SmPairsWriter *writer, const SmArticle *article);
+bool sm_pairs_writer_commit(SmPairsWriter *writer, GError **error);
+void sm_pairs_writer_free(SmPairsWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmPairsWriter, sm_pairs_writer_free)

@@ -1,0 +1,30 @@
+/* One pass over a dataset: hands out windows, takes their logits, then decodes and scores. */
+#pragma once
+#include "base/json.h"
+#include "data/dataset.h"
+#include "data/kind.h"
+
+typedef struct {
+    const SmKind *kind; /* NULL takes the pairs' own, or else squad */
+    int32_t max_answer; /* in word pieces */
+    size_t limit;       /* 0, or about this many questions: a fixed sample of whole documents */
+} SmEvaluationOptions;
+
+typedef struct SmEvaluation SmEvaluation;
+
+/* Borrows the dataset. Heeds sm_stop_check. */
+SmEvaluation *sm_evaluation_new(SmDataset *dataset, const SmEvaluationOptions *options,
+                                GError **error);
+void sm_evaluation_free(SmEvaluation *evaluation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmEvaluation, sm_evaluation_free)
+
+/* The windows to run, as indices into the dataset, ascending. */
+const size_t *sm_evaluation_windows(const SmEvaluation *evaluation, size_t *n_windows);
+
+/* Takes the logits of each of those windows once, in that order: [n_tokens][start, end]. */
+bool sm_evaluation_add(SmEvaluation *evaluation, size_t window_index, const float *logits,
+                       GError **error);
+
+/* After the last window. Scores are {metric: percentage}, as `score --json` prints them. */
+cJSON *sm_evaluation_scores(SmEvaluation *evaluation, GError **error);
+bool sm_evaluation_write_predictions(SmEvaluation *evaluation, const char *path, GError **error);

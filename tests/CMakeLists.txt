@@ -1,0 +1,17 @@
+# Every tests/FOLDER/test_NAME.c is a cmocka program, known to CTest as FOLDER_NAME.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(sm_test_support STATIC ${support_sources})
+target_include_directories(sm_test_support PUBLIC .)
+target_compile_definitions(sm_test_support PUBLIC SM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(sm_test_support PUBLIC sm_train PkgConfig::CMOCKA)
+
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source IN LISTS test_sources)
+  string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${source})
+  add_executable(test_${name} ${source})
+  target_link_libraries(test_${name} PRIVATE sm_test_support)
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+endforeach()
