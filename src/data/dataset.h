@@ -1,6 +1,7 @@
 /* A shard folder opened for reading, seen as a numbered list of windows. Only an index is held in
  * memory; tokens are read, and checked, on demand. One thread at a time. */
 #pragma once
+#include "data/article.h"
 #include "data/tokenizer.h"
 #include "data/window.h"
 
@@ -38,3 +39,40 @@ bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, 
 
 /* The id of the window's question, which the caller frees. */
 char *sm_dataset_question_id(SmDataset *dataset, size_t window_index, GError **error);
+
+/* The kind that the pairs state, or NULL. */
+const SmKind *sm_dataset_kind(const SmDataset *dataset);
+
+/* Questions are numbered in the order of the pairs file: by article, then by paragraph. Each has
+ * at least one window, even with an empty context, and windows are numbered in the same order. */
+typedef struct {
+    size_t first_question, n_questions;
+    size_t first_window, n_windows;
+} SmArticleRange;
+
+size_t sm_dataset_n_articles(const SmDataset *dataset);
+
+/* From the index, without reading. An article may have no questions. */
+SmArticleRange sm_dataset_article_range(const SmDataset *dataset, size_t article);
+
+/* The article as it stood in the pairs file, which the caller frees. */
+SmArticle *sm_dataset_read_article(SmDataset *dataset, size_t article, GError **error);
+
+/* Where a window lies, for turning its logits into text. */
+typedef struct {
+    size_t article, question;   /* numbered across the dataset */
+    int32_t ordinal, n_windows; /* this window among its question's, from 0 */
+    int32_t n_tokens;
+    int32_t context_start; /* the position in the window of pieces[0] */
+    int32_t first_piece;   /* the number of pieces[0] in the whole context */
+    int32_t n_pieces;
+    /* Offsets are in the paragraph's context. Valid until the dataset is next read. */
+    const SmPiece *pieces;
+    /* pieces[best_start] to pieces[best_end - 1] have more context here than in any other window
+     * (BERT's rule for where an answer may start). Each piece is best in exactly one window. */
+    int32_t best_start, best_end;
+    bool ends_word; /* false if the next piece of the context continues the window's last word */
+} SmWindowPlace;
+
+bool sm_dataset_read_place(SmDataset *dataset, size_t window_index, SmWindowPlace *place,
+                           GError **error);

@@ -2,6 +2,8 @@
 #pragma once
 #include "base/error.h"
 
+#include <stdint.h>
+
 typedef struct SmTokenizer SmTokenizer;
 
 /* Reads a model folder's vocab.txt. Casing comes from tokenizer_config.json, or else from the
@@ -15,3 +17,21 @@ bool sm_tokenizer_save(const SmTokenizer *tokenizer, const char *folder, GError 
 
 size_t sm_tokenizer_size(const SmTokenizer *tokenizer);
 bool sm_tokenizer_lowercases(const SmTokenizer *tokenizer);
+
+/* SHA-256 of the vocabulary's entries, whatever the file's line ends. */
+const char *sm_tokenizer_digest(const SmTokenizer *tokenizer);
+
+/* The vocabulary's entry for an id below sm_tokenizer_size. */
+const char *sm_tokenizer_entry(const SmTokenizer *tokenizer, int32_t id);
+
+/* A word piece and the code points [start_char, end_char) that it came from. Neighbours may share
+ * a character, as the parts of a Hangul syllable do. */
+typedef struct {
+    int32_t id;
+    int32_t start_char, end_char;
+    bool starts_word; /* not a "##" piece; every punctuation mark is a word too */
+} SmPiece;
+
+/* Replaces the contents of `pieces`, an array of SmPiece. `text` is valid UTF-8. Adds no special
+ * token, and makes none: "[SEP]" in a text is three ordinary words. */
+void sm_tokenizer_encode(const SmTokenizer *tokenizer, const char *text, GArray *pieces);

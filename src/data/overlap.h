@@ -1,0 +1,16 @@
+/* Text that a training set shares with an evaluation set, found through the fingerprints that
+ * shards store. Case, spacing, punctuation and tokenisation make no difference. */
+#pragma once
+#include "data/dataset.h"
+
+/* All counts are of the evaluation set. */
+typedef struct {
+    size_t n_articles, n_shared_articles;   /* shared: much of its text is in the training set */
+    size_t n_questions, n_shared_questions; /* shared: it belongs to a shared article */
+    double shared_text; /* the estimated fraction of all text that is in the training set */
+} SmOverlap;
+
+/* Holds the evaluation set's fingerprints in memory and streams the training set's. Heeds
+ * sm_stop_check. Warn when n_shared_articles is not 0. */
+bool sm_overlap_measure(SmDataset *training, SmDataset *evaluation, SmOverlap *overlap,
+                        GError **error);
