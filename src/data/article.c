@@ -50,6 +50,7 @@ void sm_article_free(SmArticle *article) {
     g_free(article->title);
     g_clear_pointer(&article->document, free_document);
     g_ptr_array_unref(article->paragraphs);
+    cJSON_Delete(article->dropped);
     g_free(article);
 }
 
@@ -94,6 +95,16 @@ void sm_question_set_attribute(SmQuestion *question, const char *name, const cha
         question->attributes = cJSON_CreateObject();
     cJSON_DeleteItemFromObjectCaseSensitive(question->attributes, name);
     cJSON_AddStringToObject(question->attributes, name, value);
+}
+
+void sm_counts_add(cJSON **counts, const char *name, double amount) {
+    if (!*counts)
+        *counts = cJSON_CreateObject();
+    cJSON *count = sm_json_get(*counts, name);
+    if (count)
+        cJSON_SetNumberHelper(count, count->valuedouble + amount);
+    else
+        cJSON_AddNumberToObject(*counts, name, amount);
 }
 
 static SmSpan translate(const SmParagraph *paragraph, SmSpan span, bool to_document) {

@@ -59,7 +59,8 @@ typedef struct {
     char *title;
     const SmKind *kind;    /* NULL where the file does not say, as in plain SQuAD */
     SmDocument *document;  /* may be NULL */
-    GPtrArray *paragraphs; /* of SmParagraph */
+    GPtrArray *paragraphs; /* of SmParagraph, which may be none */
+    cJSON *dropped;        /* {reason: count} of the records that conversion left out, or NULL */
 } SmArticle;
 
 /* Strings are copied, and an article owns all that is added to it. */
@@ -73,6 +74,9 @@ SmQuestion *sm_paragraph_add_question(SmParagraph *paragraph, const char *id, co
 void sm_answers_add(GArray *answers, const char *text, SmSpan span);
 void sm_question_set_attribute(SmQuestion *question, const char *name, const char *value);
 
+/* Adds to a count in an object of counts, which is made if it is NULL. */
+void sm_counts_add(cJSON **counts, const char *name, double amount);
+
 /* Translate a span; absent if it does not lie within one excerpt. */
 SmSpan sm_paragraph_to_document(const SmParagraph *paragraph, SmSpan in_context);
 SmSpan sm_paragraph_from_document(const SmParagraph *paragraph, SmSpan in_document);
@@ -83,4 +87,8 @@ static inline bool sm_span_is_present(SmSpan span) {
 
 static inline bool sm_span_equal(SmSpan a, SmSpan b) {
     return a.start == b.start && a.end == b.end;
+}
+
+static inline bool sm_span_contains(SmSpan outer, SmSpan inner) {
+    return outer.start <= inner.start && inner.end <= outer.end;
 }

@@ -1,6 +1,10 @@
-/* Pairs files: SQuAD JSON with extra fields, or one article per line if named .jsonl. */
+/* Pairs files: SQuAD JSON with extra fields, or one article per line if named .jsonl.
+ * docs/pairs.md describes the format. What conversion dropped, and why, is in each article's
+ * `dropped`: a file's records read are its questions plus those counts. */
 #pragma once
-#include "data/article.h"
+#include "data/text.h"
+
+enum { SM_PAIRS_FORMAT = 1 };
 
 /* Takes ownership of the article. Returning false, with the error set, ends the reading. */
 typedef bool (*SmArticleSink)(SmArticle *article, void *data, GError **error);
@@ -11,6 +15,20 @@ bool sm_pairs_read(const char *path, SmArticleSink sink, void *data, GError **er
 
 /* All articles, as an array of SmArticle that frees them. */
 GPtrArray *sm_pairs_load(const char *path, GError **error);
+
+/* Fails at a question id that was seen before. It keeps 64 bits of each id, not the text. */
+typedef struct SmIdSet SmIdSet;
+SmIdSet *sm_id_set_new(void);
+bool sm_id_set_add(SmIdSet *ids, const SmArticle *article, GError **error);
+void sm_id_set_free(SmIdSet *ids);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmIdSet, sm_id_set_free)
+
+/* Fails if the file or article comes from a later version of the format. */
+bool sm_pairs_check_format(const cJSON *json, GError **error);
+
+/* Adds a question as it stands in "qas"; `context` is the paragraph's. For formats like SQuAD's. */
+bool sm_paragraph_add_json(SmParagraph *paragraph, const SmText *context, const cJSON *json,
+                           GError **error);
 
 /* One article as it stands in a pairs file. */
 cJSON *sm_article_to_json(const SmArticle *article);

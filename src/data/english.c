@@ -1,0 +1,156 @@
+#include "data/english.h"
+
+#include <string.h>
+
+#define DEMONSTRATIVES " this that these those "
+#define POSSESSIVES " my your his her its our their thy "
+#define INDEFINITES " a an some any no another each every all both either neither "
+
+static const char PRONOUNS[] =
+    " i me mine myself we us ours ourselves you yours yourself yourselves he him himself she hers "
+    "herself it itself they them theirs themselves 'em one oneself thou thee thine thyself ye who "
+    "whom whose which what here there " DEMONSTRATIVES POSSESSIVES;
+
+static const char ABBREVIATIONS[] =
+    " mr mrs ms messrs dr prof rev hon sen sens rep reps gov gen col lt capt sgt adm st mt ft jr "
+    "sr vs no nos fig inc corp co cos ltd bros jan feb aug sept oct nov dec calif fla ";
+
+static const char POSTMODIFIER_OPENERS[] =
+    " about above across after against along among around as at before behind below beneath beside "
+    "between beyond by despite during for from in inside into like near of off on onto outside "
+    "over since than through throughout to toward towards under until upon via with within "
+    "without that which who whom whose where when why , ; : ( [ -- \xe2\x80\x94 -lrb- ";
+
+bool sm_word_is_in(const char *word, const char *list) {
+    char key[32];
+    if (!*word || strchr(word, ' ') || g_snprintf(key, sizeof key, " %s ", word) >= (int)sizeof key)
+        return false;
+    for (char *c = key; *c; c++)
+        *c = g_ascii_tolower(*c);
+    return strstr(list, key) != NULL;
+}
+
+static bool span_is_in(const SmText *text, SmSpan span, const char *list) {
+    g_autofree char *word = sm_text_slice(text, span);
+    return sm_word_is_in(word, list);
+}
+
+/* A space beyond the text's end. */
+static gunichar char_at(const SmText *text, int32_t offset) {
+    return offset < text->n_chars ? g_utf8_get_char(sm_text_at(text, offset)) : ' ';
+}
+
+static bool is_word_char(gunichar c) {
+    return g_unichar_isalnum(c) || g_unichar_ismark(c);
+}
+
+static bool is_among(gunichar c, const char *set) {
+    return g_utf8_strchr(set, -1, c) != NULL;
+}
+
+static int32_t word_end(const SmText *text, int32_t start) {
+    int32_t end = start + 1;
+    if (is_among(char_at(text, start), "'’") && char_at(text, end) == 's' &&
+        !is_word_char(char_at(text, end + 1)))
+        return end + 1;
+    if (is_word_char(char_at(text, start)))
+        while (is_word_char(char_at(text, end)) ||
+               (char_at(text, end) == '-' && is_word_char(char_at(text, end + 1))))
+            end++;
+    return end;
+}
+
+GArray *sm_english_words(const SmText *text, SmSpan within) {
+    GArray *words = g_array_new(FALSE, FALSE, sizeof(SmSpan));
+    for (SmSpan word = {.end = within.start}; (word.start = word.end) < within.end;) {
+        word.end = word_end(text, word.start);
+        word.end = MIN(word.end, within.end);
+        if (!g_unichar_isspace(char_at(text, word.start)))
+            g_array_append_val(words, word);
+    }
+    return words;
+}
+
+/* Whether the run of characters other than white space, `chunk`, can end a sentence. */
+static bool is_final(const SmText *text, SmSpan chunk) {
+    while (chunk.end > chunk.start + 1 && is_among(char_at(text, chunk.end - 1), "\"')]’”"))
+        chunk.end--;
+    gunichar last = char_at(text, chunk.end - 1);
+    if (last != '.')
+        return is_among(last, "!?…");
+    SmSpan word = {chunk.end - 1, chunk.end - 1};
+    while (word.start > chunk.start && is_word_char(char_at(text, word.start - 1)))
+        word.start--;
+    gunichar first = char_at(text, word.start);
+    if (word.end - word.start == 1) /* an initial, or the end of "U.S." */
+        return !g_unichar_isalpha(first) || (first == 'I' && word.start == chunk.start);
+    return !g_unichar_isupper(first) || !span_is_in(text, word, ABBREVIATIONS);
+}
+
+GArray *sm_english_sentences(const SmText *text) {
+    GArray *sentences = g_array_new(FALSE, FALSE, sizeof(SmSpan));
+    int32_t start = sm_text_trim(text, (SmSpan){0, text->n_chars}).start;
+    for (int32_t next = start; next < text->n_chars;) {
+        SmSpan chunk = {next, next};
+        while (!g_unichar_isspace(char_at(text, chunk.end)))
+            chunk.end++;
+        int n_breaks = 0;
+        for (next = chunk.end; next < text->n_chars && g_unichar_isspace(char_at(text, next));)
+            n_breaks += char_at(text, next++) == '\n';
+        if (next == text->n_chars || n_breaks > 1 ||
+            (is_final(text, chunk) && !g_unichar_islower(char_at(text, next)))) {
+            g_array_append_val(sentences, ((SmSpan){start, chunk.end}));
+            start = next;
+        }
+    }
+    return sentences;
+}
+
+SmSpan sm_english_head(const SmText *text, SmSpan phrase) {
+    g_autoptr(GArray) words = sm_english_words(text, phrase);
+    SmSpan head = phrase;
+    bool has_noun = false;
+    for (guint i = 0; i < words->len; i++) {
+        SmSpan word = g_array_index(words, SmSpan, i);
+        g_autofree char *form = sm_text_slice(text, word);
+        bool is_in_number = g_unichar_isdigit(char_at(text, word.end)); /* as in 1,000 */
+        if (sm_word_is_in(form, POSTMODIFIER_OPENERS) && !is_in_number) {
+            if (has_noun)
+                break;
+        } else if (is_word_char(char_at(text, word.start))) {
+            head = word;
+            has_noun = !sm_word_is_in(form, " the a an " POSSESSIVES);
+        }
+    }
+    return head;
+}
+
+bool sm_english_is_determiner(const char *word) {
+    return sm_word_is_in(word, " the " DEMONSTRATIVES POSSESSIVES INDEFINITES);
+}
+
+bool sm_english_is_pronoun(const char *word) {
+    return sm_word_is_in(word, PRONOUNS);
+}
+
+bool sm_english_is_wh_word(const char *word) {
+    return sm_word_is_in(word, " how what when where which who whom whose why ");
+}
+
+const char *sm_english_form(const SmText *text, SmSpan phrase, SmSpan head) {
+    static const struct {
+        const char *openers, *form;
+    } forms[] = {{" the ", "definite"},
+                 {DEMONSTRATIVES, "demonstrative"},
+                 {POSSESSIVES, "possessive"},
+                 {INDEFINITES, "indefinite"}};
+    if (span_is_in(text, phrase, PRONOUNS))
+        return "pronoun";
+    if (g_unichar_isupper(char_at(text, head.start)))
+        return "name";
+    SmSpan first = {phrase.start, word_end(text, phrase.start)};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+        if (span_is_in(text, first, forms[i].openers))
+            return forms[i].form;
+    return "bare";
+}

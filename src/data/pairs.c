@@ -1,0 +1,159 @@
+#include "data/pairs.h"
+
+#include "base/input.h"
+#include "base/output.h"
+#include "base/random.h"
+
+#include <string.h>
+
+/* A set of hashes takes 12 bytes a slot. Among 3 million ids, two collide once in 4 million files.
+ */
+struct SmIdSet {
+    GHashTable *hashes;
+};
+
+SmIdSet *sm_id_set_new(void) {
+    SmIdSet *ids = g_new(SmIdSet, 1);
+    ids->hashes = g_hash_table_new(NULL, NULL);
+    return ids;
+}
+
+void sm_id_set_free(SmIdSet *ids) {
+    if (ids)
+        g_hash_table_unref(ids->hashes);
+    g_free(ids);
+}
+
+bool sm_id_set_add(SmIdSet *ids, const SmArticle *article, GError **error) {
+    for (guint p = 0; p < article->paragraphs->len; p++) {
+        const SmParagraph *paragraph = article->paragraphs->pdata[p];
+        for (guint q = 0; q < paragraph->questions->len; q++) {
+            const SmQuestion *question = paragraph->questions->pdata[q];
+            if (!g_hash_table_add(ids->hashes, GSIZE_TO_POINTER(sm_random_named(0, question->id))))
+                return sm_bad_input(error, "the id '%s' is used twice", question->id);
+        }
+    }
+    return true;
+}
+
+static bool is_json_lines(const char *path) {
+    return g_str_has_suffix(path, ".jsonl") || g_str_has_suffix(path, ".jsonl.gz");
+}
+
+static SmArticle *read_article(const cJSON *json, SmIdSet *ids, GError **error) {
+    g_autoptr(SmArticle) article = sm_article_from_json(json, error);
+    return article && sm_id_set_add(ids, article, error) ? g_steal_pointer(&article) : NULL;
+}
+
+static bool read_lines(const char *path, SmIdSet *ids, SmArticleSink sink, void *data,
+                       GError **error) {
+    g_autoptr(SmLines) lines = sm_lines_open(path, error);
+    if (!lines)
+        return false;
+    for (char *line; (line = sm_lines_next(lines));) {
+        if (!line[strspn(line, " \t\r")])
+            continue;
+        g_autoptr(cJSON) json = sm_json_parse(line, path, sm_lines_number(lines), error);
+        if (!json)
+            return false;
+        if (sm_json_get(json, "context") || sm_json_get(json, "header"))
+            return sm_lines_fail(lines, error,
+                                 "not an article; for Hugging Face or MRQA lines, run "
+                                 "`spanmix convert jsonl` or `spanmix convert mrqa` first");
+        SmArticle *article = read_article(json, ids, error);
+        if (!article)
+            return sm_lines_blame(lines, error);
+        if (!sink(article, data, error))
+            return false;
+    }
+    return sm_lines_finish(lines, error);
+}
+
+static bool read_whole(const char *path, SmIdSet *ids, SmArticleSink sink, void *data,
+                       GError **error) {
+    g_autoptr(cJSON) json = sm_json_read(path, error);
+    if (!json)
+        return false;
+    if (!sm_pairs_check_format(json, error) || !sm_json_array(json, "data", error))
+        return sm_fail_at(error, "%s: ", path);
+    cJSON *articles = sm_json_get(json, "data");
+    for (size_t number = 1; articles->child; number++) {
+        g_autoptr(cJSON) item = cJSON_DetachItemViaPointer(articles, articles->child);
+        SmArticle *article = read_article(item, ids, error);
+        if (!article)
+            return sm_fail_at(error, "%s: article %zu: ", path, number);
+        if (!sink(article, data, error))
+            return false;
+    }
+    return true;
+}
+
+bool sm_pairs_read(const char *path, SmArticleSink sink, void *data, GError **error) {
+    g_autoptr(SmIdSet) ids = sm_id_set_new();
+    return (is_json_lines(path) ? read_lines : read_whole)(path, ids, sink, data, error);
+}
+
+static bool collect(SmArticle *article, void *articles, G_GNUC_UNUSED GError **error) {
+    g_ptr_array_add(articles, article);
+    return true;
+}
+
+GPtrArray *sm_pairs_load(const char *path, GError **error) {
+    g_autoptr(GPtrArray) articles = g_ptr_array_new_with_free_func((GDestroyNotify)sm_article_free);
+    return sm_pairs_read(path, collect, articles, error) ? g_steal_pointer(&articles) : NULL;
+}
+
+struct SmPairsWriter {
+    SmOutput *output;
+    bool is_json_lines, has_articles, has_impossible;
+};
+
+SmPairsWriter *sm_pairs_writer_new(const char *path, GError **error) {
+    if (g_str_has_suffix(path, ".gz")) {
+        sm_bad_input(error, "%s: pairs are written unpacked; name the file .json or .jsonl", path);
+        return NULL;
+    }
+    SmOutput *output = sm_output_file(path, error);
+    if (!output)
+        return NULL;
+    SmPairsWriter *writer = g_new(SmPairsWriter, 1);
+    *writer = (SmPairsWriter){.output = output, .is_json_lines = is_json_lines(path)};
+    if (!writer->is_json_lines)
+        fprintf(sm_output_stream(output), "{\"spanmix_format\":%d,\"data\":[", SM_PAIRS_FORMAT);
+    return writer;
+}
+
+static bool has_impossible(const SmArticle *article) {
+    for (guint p = 0; p < article->paragraphs->len; p++) {
+        const SmParagraph *paragraph = article->paragraphs->pdata[p];
+        for (guint q = 0; q < paragraph->questions->len; q++)
+            if (((const SmQuestion *)paragraph->questions->pdata[q])->is_impossible)
+                return true;
+    }
+    return false;
+}
+
+void sm_pairs_writer_add(SmPairsWriter *writer, const SmArticle *article) {
+    g_autoptr(cJSON) json = sm_article_to_json(article);
+    g_autofree char *text = sm_json_print(json, false);
+    FILE *stream = sm_output_stream(writer->output);
+    if (writer->is_json_lines)
+        fprintf(stream, "%s\n", text);
+    else
+        fprintf(stream, "%s\n%s", writer->has_articles ? "," : "", text);
+    writer->has_articles = true;
+    writer->has_impossible |= has_impossible(article);
+}
+
+bool sm_pairs_writer_commit(SmPairsWriter *writer, GError **error) {
+    if (!writer->is_json_lines)
+        fprintf(sm_output_stream(writer->output), "\n],\"version\":\"%s\"}\n",
+                writer->has_impossible ? "v2.0" : "1.1");
+    return sm_output_commit(writer->output, error);
+}
+
+void sm_pairs_writer_free(SmPairsWriter *writer) {
+    if (writer)
+        sm_output_free(writer->output);
+    g_free(writer);
+}

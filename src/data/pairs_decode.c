@@ -1,0 +1,295 @@
+/* An article from JSON. Every offset is checked here, so that later code can trust it. */
+#include "data/pairs.h"
+#include "data/question.h"
+
+#include <math.h>
+#include <string.h>
+
+/* An optional member. Exports from data frames write null for one that is absent. */
+static const cJSON *get_given(const cJSON *object, const char *key) {
+    const cJSON *member = sm_json_get(object, key);
+    return cJSON_IsNull(member) ? NULL : member;
+}
+
+static bool get_optional_array(const cJSON *object, const char *key, const cJSON **array,
+                               GError **error) {
+    *array = get_given(object, key);
+    return !*array || sm_json_array(object, key, error);
+}
+
+static bool get_flag(const cJSON *object, const char *key, bool *flag, GError **error) {
+    const cJSON *member = get_given(object, key);
+    *flag = cJSON_IsTrue(member);
+    return !member || cJSON_IsBool(member) ||
+           sm_bad_input(error, "\"%s\" must be true or false", key);
+}
+
+static bool to_offset(const cJSON *json, int32_t *offset) {
+    double number = cJSON_GetNumberValue(json);
+    if (!(number >= 0 && number <= INT32_MAX && number == floor(number)))
+        return false;
+    *offset = (int32_t)number;
+    return true;
+}
+
+static bool to_offsets(const cJSON *json, int32_t *offsets, int n_offsets) {
+    if (!cJSON_IsArray(json) || cJSON_GetArraySize(json) != n_offsets)
+        return false;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json)
+        if (!to_offset(item, offsets++))
+            return false;
+    return true;
+}
+
+static bool to_span(const cJSON *json, const char *what, SmSpan within, SmSpan *span,
+                    GError **error) {
+    int32_t ends[2] = {0};
+    bool is_pair = to_offsets(json, ends, 2);
+    *span = (SmSpan){ends[0], ends[1]};
+    return (is_pair && span->start < span->end && sm_span_contains(within, *span)) ||
+           sm_bad_input(error, "\"%s\" must be [start, end] with %d <= start < end <= %d", what,
+                        within.start, within.end);
+}
+
+static bool get_optional_span(const cJSON *object, const char *key, SmSpan within, SmSpan *span,
+                              GError **error) {
+    const cJSON *member = get_given(object, key);
+    *span = SM_NO_SPAN;
+    return !member || to_span(member, key, within, span, error);
+}
+
+static bool locate_answer(const cJSON *json, const char *text, const SmText *context, SmSpan *span,
+                          GError **error) {
+    int64_t start;
+    if (!sm_json_integer(json, "answer_start", 0, INT32_MAX, &start, error))
+        return false;
+    int64_t end = start + sm_count_chars(text);
+    *span = (SmSpan){(int32_t)MIN(start, context->n_chars), (int32_t)MIN(end, context->n_chars)};
+    if (sm_text_reads(context, *span, text))
+        return true;
+    g_autofree char *found = sm_text_slice(context, *span);
+    return sm_bad_input(error,
+                        "the answer '%s' is not at its offset: at character %d of %d the context "
+                        "has '%s'",
+                        text, (int)start, context->n_chars, found);
+}
+
+static bool decode_answers(const cJSON *question, const char *key, const SmText *context,
+                           GArray *answers, GError **error) {
+    const cJSON *list, *json;
+    if (!get_optional_array(question, key, &list, error))
+        return false;
+    bool needs_offset = strcmp(key, "answers") == 0;
+    cJSON_ArrayForEach (json, list) {
+        const char *text = sm_json_string(json, "text", error);
+        if (!text)
+            return sm_fail_at(error, "\"%s\": ", key);
+        if (!*text)
+            return sm_bad_input(error, "an answer is empty; for \"no answer\", give no answers and "
+                                       "\"is_impossible\": true");
+        SmSpan span = SM_NO_SPAN;
+        if ((needs_offset || get_given(json, "answer_start")) &&
+            !locate_answer(json, text, context, &span, error))
+            return false;
+        sm_answers_add(answers, text, span);
+    }
+    return true;
+}
+
+static bool is_count(const cJSON *json) {
+    int32_t count;
+    return to_offset(json, &count);
+}
+
+static bool is_string(const cJSON *json) {
+    return cJSON_IsString(json);
+}
+
+/* Copies an optional object whose values are all of one type. */
+static bool copy_map(const cJSON *object, const char *key, bool (*is_valid)(const cJSON *),
+                     const char *type, cJSON **copy, GError **error) {
+    const cJSON *map = get_given(object, key), *value;
+    if (map && !sm_json_object(object, key, error))
+        return false;
+    cJSON_ArrayForEach (value, map)
+        if (!is_valid(value))
+            return sm_bad_input(error, "\"%s\": \"%s\" must be %s", key, value->string, type);
+    *copy = cJSON_Duplicate(map, true);
+    return true;
+}
+
+static bool decode_question(SmQuestion *question, const cJSON *json, const SmText *context,
+                            GError **error) {
+    SmSpan whole_question = {0, sm_count_chars(question->text)};
+    if (!decode_answers(json, "answers", context, question->answers, error) ||
+        !decode_answers(json, "text_answers", context, question->answers, error) ||
+        !decode_answers(json, "lenient_answers", context, question->lenient_answers, error) ||
+        !get_flag(json, "is_impossible", &question->is_impossible, error) ||
+        !get_optional_span(json, "mark", whole_question, &question->mark, error) ||
+        !get_optional_span(json, "anaphor", (SmSpan){0, context->n_chars}, &question->anaphor,
+                           error) ||
+        !copy_map(json, "attributes", is_string, "a string", &question->attributes, error))
+        return false;
+    if (!sm_span_is_present(question->mark))
+        question->mark = sm_find_mark(question->text);
+    return !question->is_impossible || question->answers->len == 0 ||
+           sm_bad_input(error, "it has answers, though \"is_impossible\" is true");
+}
+
+/* Some annotation tools number their questions. */
+static char *decode_id(const cJSON *json, GError **error) {
+    int64_t number;
+    if (!cJSON_IsNumber(sm_json_get(json, "id")))
+        return g_strdup(sm_json_string(json, "id", error));
+    if (!sm_json_integer(json, "id", 0, (int64_t)1 << 53, &number, error))
+        return NULL;
+    return g_strdup_printf("%" G_GINT64_FORMAT, number);
+}
+
+bool sm_paragraph_add_json(SmParagraph *paragraph, const SmText *context, const cJSON *json,
+                           GError **error) {
+    g_autofree char *id = decode_id(json, error);
+    if (!id)
+        return sm_fail_at(error, "question %u: ", paragraph->questions->len + 1);
+    const char *text = sm_json_string(json, "question", error);
+    if (text &&
+        decode_question(sm_paragraph_add_question(paragraph, id, text), json, context, error))
+        return true;
+    return sm_fail_at(error, "question '%s': ", id);
+}
+
+static bool decode_excerpts(SmParagraph *paragraph, const cJSON *json, const SmText *context,
+                            const SmText *document, GError **error) {
+    const cJSON *list, *item;
+    if (!get_optional_array(json, "excerpts", &list, error))
+        return false;
+    int32_t covered = 0;
+    cJSON_ArrayForEach (item, list) {
+        int32_t numbers[3] = {0};
+        bool is_triple = to_offsets(item, numbers, 3);
+        SmExcerpt excerpt = {numbers[0], numbers[1], numbers[2]};
+        if (!is_triple || excerpt.context_start < covered ||
+            excerpt.length > context->n_chars - excerpt.context_start ||
+            excerpt.length > document->n_chars - excerpt.document_start)
+            return sm_bad_input(error, "\"excerpts\" must be [context start, document start, "
+                                       "length], in order and within both texts");
+        covered = excerpt.context_start + excerpt.length;
+        g_autofree char *text = sm_text_slice(context, (SmSpan){excerpt.context_start, covered});
+        SmSpan source = {excerpt.document_start, excerpt.document_start + excerpt.length};
+        if (!sm_text_reads(document, source, text))
+            return sm_bad_input(error, "excerpt %u differs from the document's text",
+                                paragraph->excerpts->len + 1);
+        g_array_append_val(paragraph->excerpts, excerpt);
+    }
+    return true;
+}
+
+static bool decode_paragraph(SmArticle *article, const cJSON *json, const SmText *document,
+                             GError **error) {
+    const char *text = sm_json_string(json, "context", error);
+    const cJSON *questions = text ? sm_json_array(json, "qas", error) : NULL, *question;
+    if (!questions)
+        return false;
+    SmParagraph *paragraph = sm_article_add_paragraph(article, text);
+    g_auto(SmText) context = sm_text_index(text);
+    cJSON_ArrayForEach (question, questions)
+        if (!sm_paragraph_add_json(paragraph, &context, question, error))
+            return false;
+    return decode_excerpts(paragraph, json, &context, document, error);
+}
+
+static bool decode_words(SmDocument *document, const cJSON *json, int32_t n_chars, GError **error) {
+    const cJSON *words = sm_json_array(json, "words", error), *item;
+    const cJSON *sentences = words ? sm_json_array(json, "sentences", error) : NULL;
+    if (!sentences)
+        return false;
+    SmSpan word = {0, 0};
+    cJSON_ArrayForEach (item, words) {
+        if (!to_span(item, "words", (SmSpan){word.end, n_chars}, &word, error))
+            return sm_fail_at(error, "word %u: ", document->words->len + 1);
+        g_array_append_val(document->words, word);
+    }
+    int32_t previous = -1, first;
+    cJSON_ArrayForEach (item, sentences) {
+        if (!to_offset(item, &first) || first <= previous || (guint)first >= document->words->len)
+            return sm_bad_input(error, "\"sentences\" must be ascending numbers of words");
+        g_array_append_val(document->sentences, first);
+        previous = first;
+    }
+    return true;
+}
+
+static bool decode_mention(SmDocument *document, const cJSON *json, int32_t n_chars,
+                           GError **error) {
+    SmMention mention;
+    int64_t entity;
+    if (!to_span(sm_json_get(json, "span"), "span", (SmSpan){0, n_chars}, &mention.span, error) ||
+        !get_optional_span(json, "head", mention.span, &mention.head, error) ||
+        !sm_json_integer(json, "entity", INT32_MIN, INT32_MAX, &entity, error) ||
+        !get_flag(json, "is_time", &mention.is_time, error))
+        return false;
+    int64_t core_end = mention.span.end;
+    if (get_given(json, "core_end") &&
+        !sm_json_integer(json, "core_end", mention.span.start, core_end, &core_end, error))
+        return false;
+    mention.entity = (int32_t)entity;
+    mention.core_end = (int32_t)core_end;
+    g_array_append_val(document->mentions, mention);
+    return true;
+}
+
+static bool decode_document(SmArticle *article, const cJSON *json, GError **error) {
+    const char *text = sm_json_string(json, "text", error);
+    const cJSON *mentions = text ? sm_json_array(json, "mentions", error) : NULL, *mention;
+    if (!mentions)
+        return false;
+    SmDocument *document = sm_article_add_document(article, text);
+    int32_t n_chars = sm_count_chars(text);
+    cJSON_ArrayForEach (mention, mentions)
+        if (!decode_mention(document, mention, n_chars, error))
+            return sm_fail_at(error, "mention %u: ", document->mentions->len + 1);
+    return decode_words(document, json, n_chars, error);
+}
+
+bool sm_pairs_check_format(const cJSON *json, GError **error) {
+    int64_t format = SM_PAIRS_FORMAT;
+    if (get_given(json, "spanmix_format") &&
+        !sm_json_integer(json, "spanmix_format", 1, INT32_MAX, &format, error))
+        return false;
+    return format <= SM_PAIRS_FORMAT ||
+           sm_bad_input(error, "pairs format %d is newer than this program's %d; update spanmix",
+                        (int)format, SM_PAIRS_FORMAT);
+}
+
+static bool decode_article(SmArticle *article, const cJSON *json, GError **error) {
+    if (get_given(json, "kind")) {
+        const char *kind = sm_json_string(json, "kind", error);
+        if (!kind || !(article->kind = sm_kind_find(kind, error)))
+            return false;
+    }
+    const cJSON *paragraphs = sm_json_array(json, "paragraphs", error), *paragraph;
+    if (!paragraphs || !copy_map(json, "dropped", is_count, "a count", &article->dropped, error))
+        return false;
+    const cJSON *source = get_given(json, "document");
+    if (source && !decode_document(article, source, error))
+        return sm_fail_at(error, "\"document\": ");
+    g_auto(SmText) document = sm_text_index(source ? article->document->text : "");
+    size_t number = 1;
+    cJSON_ArrayForEach (paragraph, paragraphs) {
+        if (!decode_paragraph(article, paragraph, &document, error))
+            return sm_fail_at(error, "paragraph %zu: ", number);
+        number++;
+    }
+    return true;
+}
+
+SmArticle *sm_article_from_json(const cJSON *json, GError **error) {
+    if (!sm_pairs_check_format(json, error))
+        return NULL;
+    const char *title = get_given(json, "title") ? sm_json_string(json, "title", error) : "";
+    if (!title)
+        return NULL;
+    g_autoptr(SmArticle) article = sm_article_new(title, NULL);
+    return decode_article(article, json, error) ? g_steal_pointer(&article) : NULL;
+}

@@ -1,0 +1,96 @@
+/* An article as JSON. A field with nothing to say is left out, so plain SQuAD stays plain. */
+#include "data/pairs.h"
+
+static cJSON *span_json(SmSpan span) {
+    return cJSON_CreateIntArray((const int[]){span.start, span.end}, 2);
+}
+
+static void add_span(cJSON *object, const char *key, SmSpan span) {
+    if (sm_span_is_present(span))
+        cJSON_AddItemToObject(object, key, span_json(span));
+}
+
+static cJSON *add_object(cJSON *array) {
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+static void add_answer(cJSON *question, const char *key, const SmAnswer *answer) {
+    cJSON *answers = sm_json_get(question, key);
+    cJSON *json = add_object(answers ? answers : cJSON_AddArrayToObject(question, key));
+    cJSON_AddStringToObject(json, "text", answer->text);
+    if (sm_span_is_present(answer->span))
+        cJSON_AddNumberToObject(json, "answer_start", answer->span.start);
+}
+
+static void encode_question(cJSON *json, const SmQuestion *question) {
+    cJSON_AddStringToObject(json, "id", question->id);
+    cJSON_AddStringToObject(json, "question", question->text);
+    cJSON_AddArrayToObject(json, "answers");
+    for (guint i = 0; i < question->answers->len; i++) {
+        const SmAnswer *answer = &g_array_index(question->answers, SmAnswer, i);
+        /* Other tools expect an offset with everything in "answers". */
+        add_answer(json, sm_span_is_present(answer->span) ? "answers" : "text_answers", answer);
+    }
+    for (guint i = 0; i < question->lenient_answers->len; i++)
+        add_answer(json, "lenient_answers", &g_array_index(question->lenient_answers, SmAnswer, i));
+    cJSON_AddBoolToObject(json, "is_impossible", question->is_impossible);
+    add_span(json, "mark", question->mark);
+    add_span(json, "anaphor", question->anaphor);
+    if (question->attributes)
+        cJSON_AddItemToObject(json, "attributes", cJSON_Duplicate(question->attributes, true));
+}
+
+static void encode_paragraph(cJSON *json, const SmParagraph *paragraph) {
+    cJSON_AddStringToObject(json, "context", paragraph->context);
+    cJSON *excerpts = paragraph->excerpts->len ? cJSON_AddArrayToObject(json, "excerpts") : NULL;
+    for (guint i = 0; i < paragraph->excerpts->len; i++) {
+        SmExcerpt excerpt = g_array_index(paragraph->excerpts, SmExcerpt, i);
+        int numbers[] = {excerpt.context_start, excerpt.document_start, excerpt.length};
+        cJSON_AddItemToArray(excerpts, cJSON_CreateIntArray(numbers, 3));
+    }
+    cJSON *questions = cJSON_AddArrayToObject(json, "qas");
+    for (guint i = 0; i < paragraph->questions->len; i++)
+        encode_question(add_object(questions), paragraph->questions->pdata[i]);
+}
+
+static void encode_mention(cJSON *json, const SmMention *mention) {
+    add_span(json, "span", mention->span);
+    cJSON_AddNumberToObject(json, "entity", mention->entity);
+    add_span(json, "head", mention->head);
+    if (mention->core_end != mention->span.end)
+        cJSON_AddNumberToObject(json, "core_end", mention->core_end);
+    if (mention->is_time)
+        cJSON_AddTrueToObject(json, "is_time");
+}
+
+static void encode_document(cJSON *json, const SmDocument *document) {
+    cJSON_AddStringToObject(json, "text", document->text);
+    cJSON *words = cJSON_AddArrayToObject(json, "words");
+    for (guint i = 0; i < document->words->len; i++)
+        cJSON_AddItemToArray(words, span_json(g_array_index(document->words, SmSpan, i)));
+    cJSON *sentences = cJSON_AddArrayToObject(json, "sentences");
+    for (guint i = 0; i < document->sentences->len; i++)
+        cJSON_AddItemToArray(sentences,
+                             cJSON_CreateNumber(g_array_index(document->sentences, int32_t, i)));
+    cJSON *mentions = cJSON_AddArrayToObject(json, "mentions");
+    for (guint i = 0; i < document->mentions->len; i++)
+        encode_mention(add_object(mentions), &g_array_index(document->mentions, SmMention, i));
+}
+
+cJSON *sm_article_to_json(const SmArticle *article) {
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddNumberToObject(json, "spanmix_format", SM_PAIRS_FORMAT);
+    cJSON_AddStringToObject(json, "title", article->title);
+    if (article->kind)
+        cJSON_AddStringToObject(json, "kind", article->kind->name);
+    if (article->dropped)
+        cJSON_AddItemToObject(json, "dropped", cJSON_Duplicate(article->dropped, true));
+    cJSON *paragraphs = cJSON_AddArrayToObject(json, "paragraphs");
+    for (guint i = 0; i < article->paragraphs->len; i++)
+        encode_paragraph(add_object(paragraphs), article->paragraphs->pdata[i]);
+    if (article->document)
+        encode_document(cJSON_AddObjectToObject(json, "document"), article->document);
+    return json;
+}
