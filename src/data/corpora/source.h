@@ -1,0 +1,79 @@
+/* A document of a tokenised corpus as its reader builds it. Here spans count words, from 0. */
+#pragma once
+#include "data/article.h"
+
+typedef struct {
+    const char *form; /* as the file spells it */
+    /* CoNLL-2012's columns; NULL where the file has none. */
+    const char *tag, *parse, *named_entity;
+} SmSourceWord;
+
+typedef struct {
+    SmSpan words;
+    int32_t entity;   /* from 0, in the order in which the entities first appear */
+    int32_t head;     /* -1 without syntax, and for a clause */
+    int32_t core_end; /* where it ends without its postmodifiers */
+    bool is_time;
+} SmSourceMention;
+
+/* A bridging link, or an ellipsis. */
+typedef struct {
+    guint anaphor;        /* an index into the mentions */
+    int32_t antecedent;   /* an entity */
+    const char *relation; /* may be NULL */
+} SmLink;
+
+typedef struct {
+    const char *name;
+    const char *part;   /* OntoNotes' part number as written, or NULL */
+    const char *header; /* what follows "#begin document ", or else the name */
+    const char *genre;  /* may be NULL */
+    GArray *words;      /* of SmSourceWord */
+    GArray *sentences;  /* of int32_t: each sentence's first word */
+    GArray *mentions;   /* of SmSourceMention, in the order of their openings; repeats included */
+    GArray *links;      /* of SmLink */
+
+    /* For the functions below. */
+    GStringChunk *strings;
+    GHashTable *entities; /* label -> entity */
+    GPtrArray *open;      /* by entity: a stack of the mentions that are not closed yet */
+    bool is_in_sentence;
+} SmSource;
+
+/* Borrows the document. Returning false, with the error set, ends the reading. */
+typedef bool (*SmSourceSink)(SmSource *source, void *data, GError **error);
+
+SmSource *sm_source_new(const char *name);
+void sm_source_free(SmSource *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmSource, sm_source_free)
+
+/* A copy that lives as long as the source. NULL gives NULL. */
+const char *sm_source_keep(SmSource *source, const char *text);
+
+/* The result is valid until the next word is added. */
+SmSourceWord *sm_source_add_word(SmSource *source, const char *form);
+void sm_source_end_sentence(SmSource *source);
+
+/* The entity with this label, which is new if the label is. */
+int32_t sm_source_entity(SmSource *source, const char *label);
+
+/* The result is valid until the next mention is added. */
+SmSourceMention *sm_source_add_mention(SmSource *source, SmSpan words, int32_t entity);
+
+/* Bracket notation. A closing ends the entity's latest open mention before word `end`. */
+SmSourceMention *sm_source_open(SmSource *source, const char *label, int32_t first);
+bool sm_source_close(SmSource *source, const char *label, int32_t end, GError **error);
+bool sm_source_check_closed(const SmSource *source, GError **error);
+
+/* The words of a sentence. */
+SmSpan sm_source_sentence(const SmSource *source, guint index);
+
+/* An article without paragraphs. Its document has the words joined by spaces, with the Treebank's
+ * spellings of brackets and quotes undone, and the same mentions in the same order. */
+SmArticle *sm_source_article(const SmSource *source, const SmKind *kind);
+
+/* "(" for "-LRB-" and so on; other words come back as they are. */
+const char *sm_treebank_plain(const char *form);
+
+/* The file's name without folder, ".gz" and extension, as valid UTF-8. */
+char *sm_file_stem(const char *path);
