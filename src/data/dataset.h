@@ -9,7 +9,7 @@ typedef struct SmDataset SmDataset;
 
 /* `path` is a shard folder or a pairs file. Pairs are sharded into `shard_folder`, unless it
  * already holds shards of the same bytes and tokenizer; sharding heeds sm_stop_check. Shards made
- * with another tokenizer are refused. */
+ * with another tokenizer are refused; for a shard folder, a NULL tokenizer accepts any. */
 SmDataset *sm_dataset_open(const char *path, const char *shard_folder, const SmTokenizer *tokenizer,
                            const SmWindowing *windowing, GError **error);
 void sm_dataset_free(SmDataset *dataset);
@@ -76,3 +76,31 @@ typedef struct {
 
 bool sm_dataset_read_place(SmDataset *dataset, size_t window_index, SmWindowPlace *place,
                            GError **error);
+
+/* Lengths in word pieces, from the index. */
+typedef struct {
+    size_t first_window;
+    int32_t n_windows;
+    int32_t question_length; /* after cropping */
+    int32_t context_length;
+    bool is_cropped;
+} SmQuestionShape;
+
+SmQuestionShape sm_dataset_question_shape(const SmDataset *dataset, size_t question);
+
+const SmWindowing *sm_dataset_windowing(const SmDataset *dataset);
+
+/* The entry for a token id, from the vocabulary that the shards carry. */
+const char *sm_dataset_token_text(const SmDataset *dataset, int32_t id);
+
+/* Passes on the fingerprints of each context that has questions, in order. Heeds sm_stop_check. */
+typedef struct {
+    size_t article, n_questions;
+    const uint64_t *hashes;
+    size_t n_hashes;
+} SmContextPrints;
+typedef void (*SmPrintsVisitor)(const SmContextPrints *prints, void *data);
+bool sm_dataset_visit_prints(SmDataset *dataset, SmPrintsVisitor visit, void *data, GError **error);
+
+/* Reads every chunk of every shard. */
+bool sm_dataset_verify(SmDataset *dataset, GError **error);

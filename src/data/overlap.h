@@ -5,8 +5,8 @@
 
 /* All counts are of the evaluation set. */
 typedef struct {
-    size_t n_articles, n_shared_articles;   /* shared: much of its text is in the training set */
-    size_t n_questions, n_shared_questions; /* shared: it belongs to a shared article */
+    size_t n_questions, n_shared_questions; /* shared: much of its context is in the training set */
+    size_t n_articles, n_shared_articles;   /* shared: it has a shared question */
     double shared_text; /* the estimated fraction of all text that is in the training set */
 } SmOverlap;
 

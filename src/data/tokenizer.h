@@ -18,7 +18,19 @@ bool sm_tokenizer_save(const SmTokenizer *tokenizer, const char *folder, GError 
 size_t sm_tokenizer_size(const SmTokenizer *tokenizer);
 bool sm_tokenizer_lowercases(const SmTokenizer *tokenizer);
 
-/* SHA-256 of the vocabulary's entries, whatever the file's line ends. */
+/* Named as in tokenizer_config.json. */
+typedef struct {
+    bool do_lower_case, strip_accents, tokenize_chinese_chars;
+} SmNormalization;
+SmNormalization sm_tokenizer_normalization(const SmTokenizer *tokenizer);
+
+/* The id of an entry such as "[CLS]", or -1. Every vocabulary has [UNK], [CLS] and [SEP]. */
+int32_t sm_tokenizer_find(const SmTokenizer *tokenizer, const char *entry);
+
+/* The entries, each followed by a newline. */
+const char *sm_tokenizer_vocabulary(const SmTokenizer *tokenizer);
+
+/* SHA-256 of that text, so the file's line ends make no difference. */
 const char *sm_tokenizer_digest(const SmTokenizer *tokenizer);
 
 /* The vocabulary's entry for an id below sm_tokenizer_size. */

@@ -11,6 +11,10 @@ typedef struct {
     int32_t max_question; /* a longer question is cropped around its mark */
 } SmWindowing;
 
+/* The ellipsis paper's settings. */
+#define SM_DEFAULT_WINDOWING                                                                       \
+    ((SmWindowing){.max_length = 384, .window_step = 128, .max_question = 64})
+
 /* Refuses settings that leave no room for context, giving the numbers. */
 bool sm_windowing_check(const SmWindowing *windowing, GError **error);
 
@@ -29,3 +33,35 @@ typedef struct {
     SmTokenSpan gold[SM_MAX_GOLD_SPANS];
     bool has_first_answer; /* gold[0] is the question's first answer */
 } SmWindow;
+
+/* [CLS] and two [SEP]. */
+enum { SM_SPECIAL_TOKENS = 3 };
+
+/* The numbers [start, end), of pieces or of windows. */
+typedef struct {
+    int32_t start, end;
+} SmRange;
+
+/* The pieces that are kept of a question: the mark with equal room on both sides, or the start of
+ * a question whose mark is empty. */
+SmRange sm_crop_question(const SmWindowing *windowing, int32_t n_pieces, SmRange mark);
+
+/* How one question's windows slide over its context. */
+typedef struct {
+    int32_t n_pieces; /* in the context */
+    int32_t room;     /* context pieces in a full window */
+    int32_t step;     /* window_step, but at most `room`, so that no piece is skipped */
+    int32_t n_windows;
+} SmSlide;
+
+/* `question_length` is after cropping. */
+SmSlide sm_slide(const SmWindowing *windowing, int32_t question_length, int32_t context_length);
+
+/* The context pieces in a window. */
+SmRange sm_slide_pieces(SmSlide slide, int32_t window);
+
+/* Those of them that have more context there than in any other window. */
+SmRange sm_slide_best_pieces(SmSlide slide, int32_t window);
+
+/* The windows that hold all the pieces of an answer; start >= end if none does. */
+SmRange sm_slide_windows_holding(SmSlide slide, SmRange answer);

@@ -1,0 +1,412 @@
+#include "data/dataset.h"
+
+#include "base/stop.h"
+#include "data/shard.h"
+#include "data/sharding.h"
+
+#include <stddef.h>
+#include <string.h>
+
+enum { OPEN_ATTEMPTS = 3, RETRY_MICROSECONDS = 100000 };
+
+/* Where a shard starts in the dataset's numbering. */
+typedef struct {
+    size_t article, question, window;
+} Start;
+
+struct SmDataset {
+    SmWindowing windowing;
+    SmOrigin origin;
+    const SmKind *kind;
+    char *vocabulary;   /* its newlines have become NULs */
+    GPtrArray *entries; /* into the vocabulary */
+    int32_t cls_id, sep_id;
+    GPtrArray *shards;
+    GArray *starts; /* of Start: one per shard, then the totals */
+    GArray *pieces; /* of SmPiece: what sm_dataset_read_place lends */
+};
+
+static Start start_of(const SmDataset *dataset, size_t shard) {
+    return g_array_index(dataset->starts, Start, shard);
+}
+
+static Start totals(const SmDataset *dataset) {
+    return start_of(dataset, dataset->shards->len);
+}
+
+static bool read_token_id(SmDataset *dataset, SmH5File *manifest, const char *name, int32_t *id,
+                          GError **error) {
+    int64_t value;
+    if (!sm_h5_get_integer(manifest, name, &value, error))
+        return false;
+    *id = (int32_t)value;
+    return (value >= 0 && value < dataset->entries->len) ||
+           sm_bad_input(error, "%s: %s is not in the vocabulary", sm_h5_path(manifest), name);
+}
+
+static bool read_vocabulary(SmDataset *dataset, SmH5File *manifest, GError **error) {
+    size_t n_bytes;
+    dataset->vocabulary = sm_h5_load(manifest, "vocabulary", SM_H5_BYTE, &n_bytes, error);
+    if (!dataset->vocabulary)
+        return false;
+    for (char *entry = dataset->vocabulary, *end; (end = strchr(entry, '\n')); entry = end + 1) {
+        *end = '\0';
+        g_ptr_array_add(dataset->entries, entry);
+    }
+    return read_token_id(dataset, manifest, "cls_id", &dataset->cls_id, error) &&
+           read_token_id(dataset, manifest, "sep_id", &dataset->sep_id, error);
+}
+
+static bool read_kind(SmDataset *dataset, SmH5File *manifest, GError **error) {
+    g_autofree char *name = sm_h5_get_string(manifest, "kind", error);
+    if (name && *name && !(dataset->kind = sm_kind_find(name, error)))
+        return sm_fail_at(error, "%s: ", sm_h5_path(manifest));
+    return name;
+}
+
+static bool open_shards(SmDataset *dataset, const char *folder, SmH5File *manifest,
+                        GError **error) {
+    int64_t n_shards, n_articles;
+    if (!sm_h5_get_integer(manifest, "n_shards", &n_shards, error) ||
+        !sm_h5_get_integer(manifest, "n_articles", &n_articles, error))
+        return false;
+    Start next = {0};
+    g_array_append_val(dataset->starts, next);
+    for (int64_t i = 0; i < n_shards; i++) {
+        if (!sm_stop_check(error))
+            return false;
+        g_autofree char *path = sm_shard_path(folder, (size_t)i);
+        SmShard *shard =
+            sm_shard_open(path, &dataset->origin, next.article, &dataset->windowing, error);
+        if (!shard)
+            return false;
+        next = (Start){next.article + shard->n_articles, next.question + shard->n_questions,
+                       next.window + shard->n_windows};
+        g_ptr_array_add(dataset->shards, shard);
+        g_array_append_val(dataset->starts, next);
+    }
+    return (int64_t)next.article == n_articles ||
+           sm_bad_input(error, "%s: lists %lld articles, but the shards hold %zu",
+                        sm_h5_path(manifest), (long long)n_articles, next.article);
+}
+
+/* A NULL tokenizer or source digest accepts any. */
+static SmDataset *open_folder(const char *folder, const char *source_sha256,
+                              const SmTokenizer *tokenizer, const SmWindowing *windowing,
+                              GError **error) {
+    g_autofree char *path = g_build_filename(folder, SM_MANIFEST_FILE, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        sm_bad_input(error, "%s: not a shard folder: it has no " SM_MANIFEST_FILE, folder);
+        return NULL;
+    }
+    g_autoptr(SmDataset) dataset = g_new(SmDataset, 1);
+    *dataset = (SmDataset){.windowing = *windowing,
+                           .entries = g_ptr_array_new(),
+                           .shards = g_ptr_array_new_with_free_func((GDestroyNotify)sm_shard_free),
+                           .starts = g_array_new(FALSE, FALSE, sizeof(Start)),
+                           .pieces = g_array_new(FALSE, FALSE, sizeof(SmPiece))};
+    g_autoptr(SmH5File) manifest = sm_h5_open(path, SM_MANIFEST_FORMAT, error);
+    if (!manifest || !sm_origin_read(&dataset->origin, manifest, error))
+        return NULL;
+    if (tokenizer) {
+        SmOrigin wanted =
+            sm_origin(source_sha256 ? source_sha256 : sm_dataset_digest(dataset), tokenizer);
+        if (!sm_origin_check(&dataset->origin, &wanted, error)) {
+            sm_fail_at(error, "%s: made for another %s; run `spanmix shard` again: its ", folder,
+                       source_sha256 ? "file or tokenizer" : "tokenizer");
+            return NULL;
+        }
+    }
+    bool is_open = read_kind(dataset, manifest, error) &&
+                   read_vocabulary(dataset, manifest, error) &&
+                   open_shards(dataset, folder, manifest, error);
+    return is_open ? g_steal_pointer(&dataset) : NULL;
+}
+
+static SmDataset *open_pairs(const char *path, const char *folder, const SmTokenizer *tokenizer,
+                             const SmWindowing *windowing, GError **error) {
+    SmOrigin origin;
+    if (!sm_sharding_origin(path, tokenizer, &origin, error))
+        return NULL;
+    const char *digest = origin.values[SM_ORIGIN_SOURCE];
+    SmDataset *dataset = open_folder(folder, digest, tokenizer, windowing, NULL);
+    if (dataset || !sm_stop_check(error))
+        return dataset;
+    SmShardingCounts counts;
+    if (!sm_sharding_write(path, tokenizer, &origin, folder, SM_DEFAULT_SHARD_BYTES, &counts,
+                           error))
+        return NULL;
+    /* Another job may be putting the same shards in place, which takes the folder away briefly. */
+    for (int attempt = 1; attempt < OPEN_ATTEMPTS; attempt++) {
+        if ((dataset = open_folder(folder, digest, tokenizer, windowing, NULL)))
+            return dataset;
+        g_usleep(RETRY_MICROSECONDS);
+    }
+    return open_folder(folder, digest, tokenizer, windowing, error);
+}
+
+SmDataset *sm_dataset_open(const char *path, const char *shard_folder, const SmTokenizer *tokenizer,
+                           const SmWindowing *windowing, GError **error) {
+    if (!sm_windowing_check(windowing, error))
+        return NULL;
+    return g_file_test(path, G_FILE_TEST_IS_DIR)
+               ? open_folder(path, NULL, tokenizer, windowing, error)
+               : open_pairs(path, shard_folder, tokenizer, windowing, error);
+}
+
+void sm_dataset_free(SmDataset *dataset) {
+    if (!dataset)
+        return;
+    g_ptr_array_unref(dataset->shards);
+    g_ptr_array_unref(dataset->entries);
+    g_array_unref(dataset->starts);
+    g_array_unref(dataset->pieces);
+    g_free(dataset->vocabulary);
+    g_free(dataset);
+}
+
+const char *sm_dataset_digest(const SmDataset *dataset) {
+    return dataset->origin.values[SM_ORIGIN_SOURCE];
+}
+
+const SmKind *sm_dataset_kind(const SmDataset *dataset) {
+    return dataset->kind;
+}
+
+const SmWindowing *sm_dataset_windowing(const SmDataset *dataset) {
+    return &dataset->windowing;
+}
+
+const char *sm_dataset_token_text(const SmDataset *dataset, int32_t id) {
+    g_assert(id >= 0 && (guint)id < dataset->entries->len);
+    return dataset->entries->pdata[id];
+}
+
+size_t sm_dataset_n_articles(const SmDataset *dataset) {
+    return totals(dataset).article;
+}
+
+size_t sm_dataset_n_questions(const SmDataset *dataset) {
+    return totals(dataset).question;
+}
+
+size_t sm_dataset_n_windows(const SmDataset *dataset) {
+    return totals(dataset).window;
+}
+
+/* Of n rows whose keys never fall, the last whose key is at most `value`. The first one's is 0. */
+#define DEFINE_SEARCH(name, Key)                                                                   \
+    static size_t name(const Key *first_key, size_t row_bytes, size_t n, size_t value) {           \
+        size_t low = 0;                                                                            \
+        for (size_t half; (half = n / 2) > 0; n -= half)                                           \
+            if ((size_t)first_key[(low + half) * (row_bytes / sizeof(Key))] <= value)              \
+                low += half;                                                                       \
+        return low;                                                                                \
+    }
+DEFINE_SEARCH(search_sizes, size_t)
+DEFINE_SEARCH(search_rows, int32_t)
+
+/* A shard, and the number within it of an article, a question or a window. */
+typedef struct {
+    SmShard *shard;
+    Start start;
+    size_t row;
+} Location;
+
+/* `field` is the offset in Start of the numbering that `number` belongs to. */
+static Location locate(const SmDataset *dataset, size_t field, size_t number) {
+    const size_t *keys = (const size_t *)(dataset->starts->data + field);
+    size_t stride = sizeof(Start) / sizeof *keys;
+    g_assert(number < keys[dataset->shards->len * stride]);
+    size_t i = search_sizes(keys, sizeof(Start), dataset->shards->len, number);
+    return (Location){dataset->shards->pdata[i], start_of(dataset, i), number - keys[i * stride]};
+}
+
+typedef struct {
+    SmShard *shard;
+    Start start;
+    const SmShardQuestion *question;
+    SmSlide slide;
+    int32_t ordinal;
+    SmRange pieces;
+    int32_t context_start, n_tokens;
+} Window;
+
+static Window find_window(const SmDataset *dataset, size_t index) {
+    Location at = locate(dataset, offsetof(Start, window), index);
+    const SmShardQuestion *question = at.shard->questions;
+    question +=
+        search_rows(&question->first_window, sizeof *question, at.shard->n_questions, at.row);
+    SmSlide slide = sm_slide(&dataset->windowing, question->n_tokens, question->n_pieces);
+    int32_t ordinal = (int32_t)at.row - question->first_window;
+    SmRange pieces = sm_slide_pieces(slide, ordinal);
+    return (Window){.shard = at.shard,
+                    .start = at.start,
+                    .question = question,
+                    .slide = slide,
+                    .ordinal = ordinal,
+                    .pieces = pieces,
+                    .context_start = question->n_tokens + 2,
+                    .n_tokens = question->n_tokens + pieces.end - pieces.start + SM_SPECIAL_TOKENS};
+}
+
+SmWindowRole sm_dataset_window_role(const SmDataset *dataset, size_t index) {
+    Location at = locate(dataset, offsetof(Start, window), index);
+    return at.shard->roles[at.row];
+}
+
+int32_t sm_dataset_window_length(const SmDataset *dataset, size_t index) {
+    return find_window(dataset, index).n_tokens;
+}
+
+SmQuestionShape sm_dataset_question_shape(const SmDataset *dataset, size_t question) {
+    Location at = locate(dataset, offsetof(Start, question), question);
+    const SmShardQuestion *row = at.shard->questions + at.row;
+    return (SmQuestionShape){.first_window = at.start.window + (size_t)row->first_window,
+                             .n_windows = row[1].first_window - row->first_window,
+                             .question_length = row->n_tokens,
+                             .context_length = row->n_pieces,
+                             .is_cropped = at.shard->is_cropped[at.row]};
+}
+
+SmArticleRange sm_dataset_article_range(const SmDataset *dataset, size_t article) {
+    Location at = locate(dataset, offsetof(Start, article), article);
+    const int32_t *questions = at.shard->article_questions + at.row;
+    int32_t first_window = at.shard->questions[questions[0]].first_window;
+    int32_t end_window = at.shard->questions[questions[1]].first_window;
+    return (SmArticleRange){.first_question = at.start.question + (size_t)questions[0],
+                            .n_questions = (size_t)(questions[1] - questions[0]),
+                            .first_window = at.start.window + (size_t)first_window,
+                            .n_windows = (size_t)(end_window - first_window)};
+}
+
+SmArticle *sm_dataset_read_article(SmDataset *dataset, size_t article, GError **error) {
+    Location at = locate(dataset, offsetof(Start, article), article);
+    return sm_shard_read_article(at.shard, at.row, error);
+}
+
+/* The model indexes its embeddings with these. */
+static bool read_ids(const SmDataset *dataset, SmShard *shard, SmColumnId column, int32_t start,
+                     int32_t n, int32_t *ids, GError **error) {
+    if (!sm_shard_read(shard, column, (size_t)start, (size_t)n, ids, error))
+        return false;
+    for (int32_t i = 0; i < n; i++)
+        if ((guint)ids[i] >= dataset->entries->len)
+            return sm_shard_fail(shard, column, error);
+    return true;
+}
+
+static void add_gold(SmWindow *window, SmTokenSpan span) {
+    for (int32_t i = 0; i < window->n_gold; i++)
+        if (window->gold[i].first == span.first && window->gold[i].last == span.last)
+            return;
+    if (window->n_gold < SM_MAX_GOLD_SPANS)
+        window->gold[window->n_gold++] = span;
+}
+
+bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, int32_t *tokens,
+                            GError **error) {
+    Window found = find_window(dataset, index);
+    const SmShardQuestion *question = found.question;
+    *window = (SmWindow){.n_tokens = found.n_tokens, .context_start = found.context_start};
+    int32_t shift = found.context_start - found.pieces.start;
+    for (int32_t i = question->first_answer; i < question[1].first_answer; i++) {
+        SmRange answer = found.shard->answers[i];
+        if (answer.start < found.pieces.start || answer.end > found.pieces.end)
+            continue;
+        window->has_first_answer |= i == question->first_answer;
+        add_gold(window, (SmTokenSpan){answer.start + shift, answer.end - 1 + shift});
+    }
+    tokens[0] = dataset->cls_id;
+    tokens[found.context_start - 1] = tokens[found.n_tokens - 1] = dataset->sep_id;
+    return read_ids(dataset, found.shard, SM_COLUMN_QUESTION_TOKEN, question->first_token,
+                    question->n_tokens, tokens + 1, error) &&
+           read_ids(dataset, found.shard, SM_COLUMN_PIECE_ID,
+                    question->first_piece + found.pieces.start,
+                    found.pieces.end - found.pieces.start, tokens + found.context_start, error);
+}
+
+/* Fills dataset->pieces with n of a shard's pieces. */
+static bool read_pieces(SmDataset *dataset, SmShard *shard, int32_t start, int32_t n,
+                        GError **error) {
+    size_t first = (size_t)start, count = (size_t)n;
+    g_autofree int32_t *ids = g_new(int32_t, count);
+    g_autofree int32_t *starts = g_new(int32_t, count);
+    g_autofree int32_t *ends = g_new(int32_t, count);
+    g_autofree uint8_t *starts_word = g_new(uint8_t, count);
+    if (!read_ids(dataset, shard, SM_COLUMN_PIECE_ID, start, n, ids, error) ||
+        !sm_shard_read(shard, SM_COLUMN_PIECE_START_CHAR, first, count, starts, error) ||
+        !sm_shard_read(shard, SM_COLUMN_PIECE_END_CHAR, first, count, ends, error) ||
+        !sm_shard_read(shard, SM_COLUMN_PIECE_STARTS_WORD, first, count, starts_word, error))
+        return false;
+    g_array_set_size(dataset->pieces, (guint)n);
+    for (size_t i = 0; i < count; i++)
+        g_array_index(dataset->pieces, SmPiece, i) =
+            (SmPiece){ids[i], starts[i], ends[i], starts_word[i]};
+    return true;
+}
+
+static size_t article_row(const Window *window) {
+    const SmShard *shard = window->shard;
+    return search_rows(shard->article_questions, sizeof(int32_t), shard->n_articles,
+                       (size_t)(window->question - shard->questions));
+}
+
+bool sm_dataset_read_place(SmDataset *dataset, size_t window_index, SmWindowPlace *place,
+                           GError **error) {
+    Window found = find_window(dataset, window_index);
+    int32_t n_pieces = found.pieces.end - found.pieces.start;
+    bool has_next = found.pieces.end < found.slide.n_pieces;
+    if (!read_pieces(dataset, found.shard, found.question->first_piece + found.pieces.start,
+                     n_pieces + has_next, error))
+        return false;
+    const SmPiece *pieces = (const SmPiece *)dataset->pieces->data;
+    SmRange best = sm_slide_best_pieces(found.slide, found.ordinal);
+    *place = (SmWindowPlace){.article = found.start.article + article_row(&found),
+                             .question = found.start.question +
+                                         (size_t)(found.question - found.shard->questions),
+                             .ordinal = found.ordinal,
+                             .n_windows = found.slide.n_windows,
+                             .n_tokens = found.n_tokens,
+                             .context_start = found.context_start,
+                             .first_piece = found.pieces.start,
+                             .n_pieces = n_pieces,
+                             .pieces = pieces,
+                             .best_start = best.start - found.pieces.start,
+                             .best_end = best.end - found.pieces.start,
+                             .ends_word = !has_next || pieces[n_pieces].starts_word};
+    return true;
+}
+
+char *sm_dataset_question_id(SmDataset *dataset, size_t window_index, GError **error) {
+    Window found = find_window(dataset, window_index);
+    size_t row = article_row(&found);
+    g_autoptr(SmArticle) article = sm_shard_read_article(found.shard, row, error);
+    if (!article)
+        return NULL;
+    ptrdiff_t number =
+        found.question - found.shard->questions - found.shard->article_questions[row];
+    for (SmParagraph **paragraph = (SmParagraph **)article->paragraphs->pdata;; paragraph++) {
+        GPtrArray *questions = (*paragraph)->questions;
+        if (number < questions->len)
+            return g_strdup(((const SmQuestion *)questions->pdata[number])->id);
+        number -= questions->len;
+    }
+}
+
+bool sm_dataset_visit_prints(SmDataset *dataset, SmPrintsVisitor visit, void *data,
+                             GError **error) {
+    for (guint i = 0; i < dataset->shards->len; i++)
+        if (!sm_stop_check(error) ||
+            !sm_shard_visit_prints(dataset->shards->pdata[i], start_of(dataset, i).article, visit,
+                                   data, error))
+            return false;
+    return true;
+}
+
+bool sm_dataset_verify(SmDataset *dataset, GError **error) {
+    for (guint i = 0; i < dataset->shards->len; i++)
+        if (!sm_shard_verify(dataset->shards->pdata[i], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,51 @@
+#include "data/overlap.h"
+
+/* A context is shared when the training set has this much of it. One match is often a stock
+ * phrase, so it counts only in a context that has no other fingerprint. */
+static const double SHARED_FRACTION = 0.25;
+
+typedef struct {
+    GHashTable *unseen; /* the evaluation set's hashes that the training set has not shown */
+    SmOverlap *overlap;
+    size_t n_hashes, n_shared_hashes;
+    size_t last_shared_article;
+} Search;
+
+static void remember(const SmContextPrints *prints, void *unseen) {
+    for (size_t i = 0; i < prints->n_hashes; i++)
+        g_hash_table_add(unseen, GSIZE_TO_POINTER(prints->hashes[i]));
+}
+
+static void strike_off(const SmContextPrints *prints, void *unseen) {
+    for (size_t i = 0; i < prints->n_hashes; i++)
+        g_hash_table_remove(unseen, GSIZE_TO_POINTER(prints->hashes[i]));
+}
+
+static void tally(const SmContextPrints *prints, void *data) {
+    Search *search = data;
+    size_t n_shared = 0;
+    for (size_t i = 0; i < prints->n_hashes; i++)
+        n_shared += !g_hash_table_contains(search->unseen, GSIZE_TO_POINTER(prints->hashes[i]));
+    search->n_hashes += prints->n_hashes;
+    search->n_shared_hashes += n_shared;
+    if (n_shared < CLAMP(prints->n_hashes, 1, 2) ||
+        (double)n_shared < SHARED_FRACTION * (double)prints->n_hashes)
+        return;
+    search->overlap->n_shared_questions += prints->n_questions;
+    search->overlap->n_shared_articles += prints->article != search->last_shared_article;
+    search->last_shared_article = prints->article;
+}
+
+bool sm_overlap_measure(SmDataset *training, SmDataset *evaluation, SmOverlap *overlap,
+                        GError **error) {
+    g_autoptr(GHashTable) unseen = g_hash_table_new(NULL, NULL);
+    *overlap = (SmOverlap){.n_questions = sm_dataset_n_questions(evaluation),
+                           .n_articles = sm_dataset_n_articles(evaluation)};
+    Search search = {.unseen = unseen, .overlap = overlap, .last_shared_article = SIZE_MAX};
+    if (!sm_dataset_visit_prints(evaluation, remember, unseen, error) ||
+        !sm_dataset_visit_prints(training, strike_off, unseen, error) ||
+        !sm_dataset_visit_prints(evaluation, tally, &search, error))
+        return false;
+    overlap->shared_text = (double)search.n_shared_hashes / (double)MAX(search.n_hashes, 1);
+    return true;
+}

@@ -1,0 +1,45 @@
+/* One shard file, open for reading, with its windows indexed. For dataset.c; rows and windows are
+ * numbered within the shard. */
+#pragma once
+#include "data/dataset.h"
+#include "data/shard_format.h"
+
+/* All that reading a window needs to know of its question. */
+typedef struct {
+    int32_t first_window;
+    int32_t first_token, n_tokens; /* after cropping */
+    int32_t first_piece, n_pieces; /* of its context */
+    int32_t first_answer;
+} SmShardQuestion;
+
+typedef struct {
+    SmWindowing windowing;
+    SmH5File *file;
+    SmH5Array *arrays[SM_N_COLUMNS]; /* opened on first use */
+    size_t n_articles, n_questions, n_windows;
+    int32_t *article_questions; /* [n_articles + 1]: each article's first question */
+    SmShardQuestion
+        *questions;      /* [n_questions + 1]; the last marks where windows and answers end */
+    uint8_t *is_cropped; /* [n_questions] */
+    SmRange *answers;
+    uint8_t *roles; /* [n_windows] of SmWindowRole */
+} SmShard;
+
+/* Refuses a file that is not the one with this origin and first article. */
+SmShard *sm_shard_open(const char *path, const SmOrigin *origin, size_t first_article,
+                       const SmWindowing *windowing, GError **error);
+void sm_shard_free(SmShard *shard);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmShard, sm_shard_free)
+
+bool sm_shard_read(SmShard *shard, SmColumnId column, size_t start, size_t n, void *values,
+                   GError **error);
+SmArticle *sm_shard_read_article(SmShard *shard, size_t article, GError **error);
+
+/* `first_article` is added to the article numbers that the visitor sees. */
+bool sm_shard_visit_prints(SmShard *shard, size_t first_article, SmPrintsVisitor visit, void *data,
+                           GError **error);
+
+bool sm_shard_verify(SmShard *shard, GError **error);
+
+/* For values that pass their checksums but cannot be right. */
+bool sm_shard_fail(const SmShard *shard, SmColumnId column, GError **error);

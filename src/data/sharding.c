@@ -1,0 +1,270 @@
+#include "data/sharding.h"
+
+#include "base/input.h"
+#include "base/log.h"
+#include "base/output.h"
+#include "base/stop.h"
+#include "data/fingerprint.h"
+#include "data/pairs.h"
+#include "data/window.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { COMMIT_ATTEMPTS = 5 };
+
+typedef struct {
+    const char *pairs_path;
+    const SmTokenizer *tokenizer;
+    const SmOrigin *origin;
+    const char *draft_folder;
+    size_t shard_bytes;
+    GArray *columns[SM_N_COLUMNS];            /* the shard that is being filled */
+    GArray *context_pieces, *question_pieces; /* of SmPiece */
+    SmShardingCounts counts;                  /* of the shards already written */
+    const SmKind *kind;
+    bool has_mixed_kinds;
+} Sharder;
+
+static guint n_rows(const Sharder *sharder, SmColumnId column) {
+    return sharder->columns[column]->len;
+}
+
+/* Adds n rows and returns the first. */
+static void *grow(Sharder *sharder, SmColumnId column, guint n) {
+    GArray *rows = sharder->columns[column];
+    g_array_set_size(rows, rows->len + n);
+    return n ? rows->data + (size_t)(rows->len - n) * g_array_get_element_size(rows) : NULL;
+}
+
+static void add_number(Sharder *sharder, SmColumnId column, int32_t value) {
+    g_array_append_val(sharder->columns[column], value);
+}
+
+static void add_end(Sharder *sharder, SmColumnId column, SmColumnId target) {
+    add_number(sharder, column, (int32_t)n_rows(sharder, target));
+}
+
+/* The first piece whose start, or else whose end, lies past the offset. Both only ever rise. */
+static int32_t first_past(const GArray *pieces, int32_t offset, bool by_start) {
+    guint low = 0, high = pieces->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        SmPiece piece = g_array_index(pieces, SmPiece, middle);
+        if ((by_start ? piece.start_char : piece.end_char) > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return (int32_t)low;
+}
+
+/* The pieces that a span touches; (0, 0) if it is absent or holds only white space. */
+static SmRange pieces_of(const GArray *pieces, SmSpan span) {
+    SmRange range = {first_past(pieces, span.start, false), first_past(pieces, span.end - 1, true)};
+    return span.start < span.end && range.start < range.end ? range : (SmRange){0, 0};
+}
+
+static void add_question(Sharder *sharder, const SmQuestion *question) {
+    GArray *pieces = sharder->question_pieces;
+    sm_tokenizer_encode(sharder->tokenizer, question->text, pieces);
+    int32_t *ids = grow(sharder, SM_COLUMN_QUESTION_TOKEN, pieces->len);
+    for (guint i = 0; i < pieces->len; i++)
+        ids[i] = g_array_index(pieces, SmPiece, i).id;
+    add_end(sharder, SM_COLUMN_QUESTION_TOKEN_END, SM_COLUMN_QUESTION_TOKEN);
+
+    SmRange mark = pieces_of(pieces, question->mark);
+    add_number(sharder, SM_COLUMN_QUESTION_MARK_START, mark.start);
+    add_number(sharder, SM_COLUMN_QUESTION_MARK_STOP, mark.end);
+    *(uint8_t *)grow(sharder, SM_COLUMN_QUESTION_IS_IMPOSSIBLE, 1) = question->is_impossible;
+
+    for (guint i = 0; i < question->answers->len && !question->is_impossible; i++) {
+        SmRange answer =
+            pieces_of(sharder->context_pieces, g_array_index(question->answers, SmAnswer, i).span);
+        if (answer.start < answer.end) {
+            add_number(sharder, SM_COLUMN_ANSWER_START, answer.start);
+            add_number(sharder, SM_COLUMN_ANSWER_STOP, answer.end);
+        }
+    }
+    add_end(sharder, SM_COLUMN_QUESTION_ANSWER_END, SM_COLUMN_ANSWER_START);
+}
+
+static void add_paragraph(Sharder *sharder, const SmParagraph *paragraph) {
+    GArray *pieces = sharder->context_pieces;
+    sm_tokenizer_encode(sharder->tokenizer, paragraph->context, pieces);
+    int32_t *ids = grow(sharder, SM_COLUMN_PIECE_ID, pieces->len);
+    int32_t *starts = grow(sharder, SM_COLUMN_PIECE_START_CHAR, pieces->len);
+    int32_t *ends = grow(sharder, SM_COLUMN_PIECE_END_CHAR, pieces->len);
+    uint8_t *starts_word = grow(sharder, SM_COLUMN_PIECE_STARTS_WORD, pieces->len);
+    for (guint i = 0; i < pieces->len; i++) {
+        SmPiece piece = g_array_index(pieces, SmPiece, i);
+        ids[i] = piece.id;
+        starts[i] = piece.start_char;
+        ends[i] = piece.end_char;
+        starts_word[i] = piece.starts_word;
+    }
+    sm_fingerprint(paragraph->context, sharder->columns[SM_COLUMN_PRINT]);
+    for (guint i = 0; i < paragraph->questions->len; i++)
+        add_question(sharder, paragraph->questions->pdata[i]);
+    add_end(sharder, SM_COLUMN_CONTEXT_PIECE_END, SM_COLUMN_PIECE_ID);
+    add_end(sharder, SM_COLUMN_CONTEXT_PRINT_END, SM_COLUMN_PRINT);
+    add_end(sharder, SM_COLUMN_CONTEXT_QUESTION_END, SM_COLUMN_QUESTION_TOKEN_END);
+}
+
+static bool write_shard(Sharder *sharder, GError **error) {
+    SmShardingCounts *counts = &sharder->counts;
+    g_autofree char *path = sm_shard_path(sharder->draft_folder, counts->n_shards++);
+    g_autoptr(SmH5Writer) writer = sm_h5_create(path, SM_SHARD_FORMAT, error);
+    if (!writer)
+        return false;
+    sm_origin_write(sharder->origin, writer);
+    sm_h5_set_integer(writer, "first_article", (int64_t)counts->n_articles);
+    counts->n_articles += n_rows(sharder, SM_COLUMN_ARTICLE_JSON_END);
+    counts->n_questions += n_rows(sharder, SM_COLUMN_QUESTION_TOKEN_END);
+    counts->n_pieces +=
+        n_rows(sharder, SM_COLUMN_PIECE_ID) + n_rows(sharder, SM_COLUMN_QUESTION_TOKEN);
+    for (size_t i = 0; i < SM_N_COLUMNS; i++) {
+        GArray *rows = sharder->columns[i];
+        sm_h5_write_chunked(writer, sm_columns[i].name, sm_columns[i].type, rows->data, rows->len,
+                            sm_columns[i].chunk_bytes);
+        g_array_set_size(rows, 0);
+    }
+    return sm_h5_commit(writer, error);
+}
+
+static bool is_full(const Sharder *sharder) {
+    size_t n_bytes = 0;
+    for (SmColumnId i = 0; i < SM_N_COLUMNS; i++)
+        n_bytes += n_rows(sharder, i) * sm_h5_type_size(sm_columns[i].type);
+    return n_bytes >= sharder->shard_bytes;
+}
+
+static bool add_article(SmArticle *owned, void *data, GError **error) {
+    g_autoptr(SmArticle) article = owned;
+    Sharder *sharder = data;
+    sharder->has_mixed_kinds |= sharder->kind && article->kind && article->kind != sharder->kind;
+    if (article->kind)
+        sharder->kind = article->kind;
+    for (guint i = 0; i < article->paragraphs->len; i++)
+        add_paragraph(sharder, article->paragraphs->pdata[i]);
+
+    g_autoptr(cJSON) json = sm_article_to_json(article);
+    g_autofree char *text = sm_json_print(json, false);
+    size_t n_bytes = strlen(text);
+    /* No column has more rows than the JSON has bytes, so this keeps every row number in range. */
+    if (n_bytes > INT32_MAX - (size_t)n_rows(sharder, SM_COLUMN_ARTICLE_JSON))
+        return sm_bad_input(error, "%s: an article of %zu bytes is too large for a shard",
+                            sharder->pairs_path, n_bytes);
+    g_array_append_vals(sharder->columns[SM_COLUMN_ARTICLE_JSON], text, (guint)n_bytes);
+    add_end(sharder, SM_COLUMN_ARTICLE_JSON_END, SM_COLUMN_ARTICLE_JSON);
+    add_end(sharder, SM_COLUMN_ARTICLE_CONTEXT_END, SM_COLUMN_CONTEXT_PIECE_END);
+
+    if (!sm_stop_check(error))
+        return false;
+    if (!is_full(sharder))
+        return true;
+    if (!write_shard(sharder, error))
+        return false;
+    sm_log("%s: %zu questions sharded so far", sharder->pairs_path, sharder->counts.n_questions);
+    return true;
+}
+
+static bool write_manifest(const Sharder *sharder, GError **error) {
+    g_autofree char *path = g_build_filename(sharder->draft_folder, SM_MANIFEST_FILE, NULL);
+    g_autoptr(SmH5Writer) writer = sm_h5_create(path, SM_MANIFEST_FORMAT, error);
+    if (!writer)
+        return false;
+    if (sharder->has_mixed_kinds)
+        sm_warn("%s: the articles are of several kinds, so the shards state none",
+                sharder->pairs_path);
+    sm_origin_write(sharder->origin, writer);
+    sm_h5_set_string(writer, "kind",
+                     sharder->kind && !sharder->has_mixed_kinds ? sharder->kind->name : "");
+    sm_h5_set_integer(writer, "n_shards", (int64_t)sharder->counts.n_shards);
+    sm_h5_set_integer(writer, "n_articles", (int64_t)sharder->counts.n_articles);
+    sm_h5_set_integer(writer, "n_questions", (int64_t)sharder->counts.n_questions);
+    sm_h5_set_integer(writer, "cls_id", sm_tokenizer_find(sharder->tokenizer, "[CLS]"));
+    sm_h5_set_integer(writer, "sep_id", sm_tokenizer_find(sharder->tokenizer, "[SEP]"));
+    const char *vocabulary = sm_tokenizer_vocabulary(sharder->tokenizer);
+    sm_h5_write(writer, "vocabulary", SM_H5_BYTE, vocabulary, strlen(vocabulary));
+    return sm_h5_commit(writer, error);
+}
+
+static bool write_files(Sharder *sharder, GError **error) {
+    for (size_t i = 0; i < SM_N_COLUMNS; i++)
+        sharder->columns[i] = g_array_new(FALSE, FALSE, (guint)sm_h5_type_size(sm_columns[i].type));
+    g_autoptr(GArray) context_pieces = g_array_new(FALSE, FALSE, sizeof(SmPiece));
+    g_autoptr(GArray) question_pieces = g_array_new(FALSE, FALSE, sizeof(SmPiece));
+    sharder->context_pieces = context_pieces;
+    sharder->question_pieces = question_pieces;
+    bool written =
+        sm_pairs_read(sharder->pairs_path, add_article, sharder, error) &&
+        (n_rows(sharder, SM_COLUMN_ARTICLE_JSON_END) == 0 || write_shard(sharder, error)) &&
+        write_manifest(sharder, error);
+    for (size_t i = 0; i < SM_N_COLUMNS; i++)
+        g_array_unref(sharder->columns[i]);
+    return written;
+}
+
+static bool has_shard_name(const char *name) {
+    return strcmp(name, SM_MANIFEST_FILE) == 0 ||
+           g_regex_match_simple("^shard-[0-9]{5,}\\.h5$", name, 0, 0);
+}
+
+/* Other programs use the same file names, so one of the files must also state our format. The rest
+ * may be damaged: sharding again is how they are mended. */
+static bool check_replaceable(const char *folder, GError **error) {
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    bool is_ours = false, is_empty = true;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!has_shard_name(name) || g_file_test(path, G_FILE_TEST_IS_DIR))
+            return sm_bad_input(error, "%s: holds '%s', which is not a shard; choose a new folder",
+                                folder, name);
+        g_autofree char *format = sm_h5_format_name(path, NULL);
+        is_ours |= format && g_str_has_prefix(format, SM_SHARD_FORMAT.name);
+        /* Another writer may just have taken the file away. */
+        is_empty &= !g_file_test(path, G_FILE_TEST_EXISTS);
+    }
+    return is_ours || is_empty ||
+           sm_bad_input(error, "%s: holds no shard that spanmix can read; choose a new folder",
+                        folder);
+}
+
+bool sm_sharding_origin(const char *pairs_path, const SmTokenizer *tokenizer, SmOrigin *origin,
+                        GError **error) {
+    /* A pipe cannot be read twice. */
+    if (g_file_test(pairs_path, G_FILE_TEST_EXISTS) &&
+        !g_file_test(pairs_path, G_FILE_TEST_IS_REGULAR))
+        return sm_bad_input(error, "%s: not a regular file", pairs_path);
+    g_autofree char *digest = sm_file_sha256(pairs_path, error);
+    if (digest)
+        *origin = sm_origin(digest, tokenizer);
+    return digest;
+}
+
+bool sm_sharding_write(const char *pairs_path, const SmTokenizer *tokenizer, const SmOrigin *origin,
+                       const char *folder, size_t shard_bytes, SmShardingCounts *counts,
+                       GError **error) {
+    if (!check_replaceable(folder, error))
+        return false;
+    g_autofree char *link_target = realpath(folder, NULL); /* a link to scratch space stays one */
+    g_autoptr(SmOutput) output = sm_output_folder(link_target ? link_target : folder, error);
+    if (!output)
+        return false;
+    Sharder sharder = {.pairs_path = pairs_path,
+                       .tokenizer = tokenizer,
+                       .origin = origin,
+                       .draft_folder = sm_output_draft_path(output),
+                       .shard_bytes = shard_bytes};
+    if (!write_files(&sharder, error) || !check_replaceable(folder, error))
+        return false;
+    *counts = sharder.counts;
+    /* Replacing a folder takes two renames, and another writer may come between them. */
+    for (int attempt = 1; !sm_output_commit(output, error); attempt++) {
+        if (attempt == COMMIT_ATTEMPTS || !sm_output_draft_path(output))
+            return false;
+        g_clear_error(error);
+    }
+    return true;
+}
