@@ -1,5 +1,144 @@
+#include "base/log.h"
+#include "base/paths.h"
 #include "cli/command.h"
+#include "eval/conll_files.h"
+#include "eval/results.h"
+#include "eval/slices.h"
 
-bool sm_command_score(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error) {
-    return sm_fail(error, SM_ERROR_FAILED, "score is not written yet");
+#include <stdio.h>
+
+static const SmUsage usage = {
+    .arguments = "GOLD PREDICTIONS",
+    .summary = "Scores predictions against pairs, or one CoNLL file against another.",
+    .details =
+        "Predictions named .jsonl have a line per question; any others are SQuAD's\n"
+        "{\"id\": \"answer\"}. All scores are percentages; * marks those that need offsets.\n"
+        "  every kind   exact_match, f1\n"
+        "  sluice, vpe  left_edge*, right_edge*, empty\n"
+        "  coref        muc*, b_cubed*, ceaf_e*, their mean conll*, linked*; singletons count\n"
+        "  bridging     strict, lenient, strict_mapped*\n"
+        "A label file has a question's id and its labels on each line, separated by tabs, or by\n"
+        "commas if named .csv. A first line that starts with \"id\" names the columns.\n\n"
+        "Example:\n"
+        "  spanmix score coref/test.json predictions.jsonl --by form",
+    .min_arguments = 2,
+    .max_arguments = 2,
+};
+
+typedef struct {
+    const char *gold, *predictions;
+    char *kind, *labels, *export_key, *export_response;
+    char **attributes;
+} Request;
+
+static void clear_request(Request *request) {
+    g_free(request->kind);
+    g_free(request->labels);
+    g_free(request->export_key);
+    g_free(request->export_response);
+    g_strfreev(request->attributes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
+
+static bool find_slicings(GPtrArray *slicings, const SmGold *gold, const Request *request,
+                          GError **error) {
+    for (char **name = request->attributes; name && *name; name++)
+        if (!sm_slicings_add_attribute(slicings, gold, *name, error))
+            return sm_fail_at(error, "%s: ", request->gold);
+    return !request->labels || sm_slicings_add_labels(slicings, gold, request->labels, error);
+}
+
+static void warn_of_gaps(const SmScores *scores) {
+    if (scores->n_missing)
+        sm_warn("%zu of %zu questions have no prediction; %s", scores->n_missing,
+                scores->gold->n_items,
+                sm_scores_omit_missing(scores->gold) ? "as in SQuAD 2.0, they are left out"
+                                                     : "they count as wrong");
+    if (scores->n_unknown)
+        sm_warn("%zu predictions are not for these questions", scores->n_unknown);
+    if (scores->shortfall)
+        sm_warn("%s", scores->shortfall->message);
+}
+
+static bool score_pairs(const Request *request, cJSON **report, GError **error) {
+    const SmKind *kind = NULL;
+    if (request->kind && !(kind = sm_kind_find(request->kind, error)))
+        return false;
+    g_autoptr(SmGold) gold = sm_gold_load(request->gold, kind, error);
+    g_autoptr(SmPredictions) predictions =
+        gold ? sm_predictions_read(request->predictions, error) : NULL;
+    if (!predictions)
+        return false;
+    g_autoptr(SmScores) scores = sm_scores_new(gold, predictions, error);
+    if (!scores)
+        return sm_fail_at(error, "%s: ", request->predictions);
+    if (scores->n_missing == gold->n_items)
+        return sm_bad_input(error, "%s: answers no question of %s, such as '%s'",
+                            request->predictions, request->gold, gold->items[0].question->id);
+    g_autoptr(GPtrArray) slicings = sm_slicings_new();
+    if (!find_slicings(slicings, gold, request, error) ||
+        !sm_conll_export(scores, request->export_key, request->export_response, error))
+        return false;
+    warn_of_gaps(scores);
+    *report = cJSON_CreateObject();
+    sm_scores_report(scores, NULL, *report);
+    if (slicings->len)
+        cJSON_AddItemToObject(*report, "by", sm_slicings_report(slicings, scores));
+    return true;
+}
+
+static bool score(const Request *request, cJSON **report, GError **error) {
+    bool is_conll = sm_conll_is_file(request->gold);
+    if (!is_conll && sm_conll_is_file(request->predictions) &&
+        g_file_test(request->gold, G_FILE_TEST_IS_REGULAR))
+        return sm_bad_input(error, "%s is a CoNLL file, but %s is not; --export-key makes one",
+                            request->predictions, request->gold);
+    if (is_conll &&
+        (request->attributes || request->labels || request->export_key ||
+         request->export_response || (request->kind && !g_str_equal(request->kind, "coref"))))
+        return sm_bad_input(error, "%s is a CoNLL file, but these options need pairs",
+                            request->gold);
+    if (is_conll)
+        return (*report = sm_conll_score(request->gold, request->predictions, error)) != NULL;
+    const char *others[] = {request->gold, request->predictions, request->labels,
+                            request->export_key};
+    return sm_path_check_apart(request->export_key, others, 3, error) &&
+           sm_path_check_apart(request->export_response, others, 4, error) &&
+           score_pairs(request, report, error);
+}
+
+bool sm_command_score(int argc, char **argv, GError **error) {
+    g_auto(Request) request = {0};
+    gboolean as_json = FALSE, as_markdown = FALSE;
+    const GOptionEntry options[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON, with all digits", NULL},
+        {"markdown", 0, 0, G_OPTION_ARG_NONE, &as_markdown, "Print Markdown tables", NULL},
+        {"kind", 0, 0, G_OPTION_ARG_FILENAME, &request.kind,
+         "squad, sluice, vpe, coref or bridging (default: the pairs' own)", "KIND"},
+        {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.attributes,
+         "Also score by an attribute of the questions; may be repeated", "NAME"},
+        {"labels", 0, 0, G_OPTION_ARG_FILENAME, &request.labels, "Also score by your own labels",
+         "FILE"},
+        {"export-key", 0, 0, G_OPTION_ARG_FILENAME, &request.export_key,
+         "Write the gold clusters in CoNLL format", "FILE"},
+        {"export-response", 0, 0, G_OPTION_ARG_FILENAME, &request.export_response,
+         "Write the predicted clusters in CoNLL format", "FILE"},
+        {0},
+    };
+    if (!sm_command_parse(&usage, options, &argc, &argv, error))
+        return false;
+    if (as_json && as_markdown)
+        return sm_bad_input(error, "choose either --json or --markdown");
+    request.gold = argv[1];
+    request.predictions = argv[2];
+    g_autoptr(cJSON) report = NULL;
+    if (!score(&request, &report, error))
+        return false;
+    g_autofree char *text =
+        as_json ? sm_json_print(report, true)
+                : sm_results_render_report(report, as_markdown ? SM_TABLE_MARKDOWN : SM_TABLE_TEXT);
+    printf("%s%s", text, as_json ? "\n" : "");
+    if (!as_json && sm_json_get(report, "conll"))
+        puts("\nSingletons are scored, and counts are pooled over documents.");
+    return true;
 }

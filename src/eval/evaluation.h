@@ -2,7 +2,8 @@
 #pragma once
 #include "base/json.h"
 #include "data/dataset.h"
-#include "data/kind.h"
+#include "eval/gold.h"
+#include "eval/predictions.h"
 
 typedef struct {
     const SmKind *kind; /* NULL takes the pairs' own, or else squad */
@@ -21,10 +22,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmEvaluation, sm_evaluation_free)
 /* The windows to run, as indices into the dataset, ascending. */
 const size_t *sm_evaluation_windows(const SmEvaluation *evaluation, size_t *n_windows);
 
-/* Takes the logits of each of those windows once, in that order: [n_tokens][start, end]. */
+/* Takes the logits of each of those windows once, in that order: [n_tokens][start, end]. The first
+ * window starts a new pass, so one evaluation can serve a whole run. */
 bool sm_evaluation_add(SmEvaluation *evaluation, size_t window_index, const float *logits,
                        GError **error);
 
 /* After the last window. Scores are {metric: percentage}, as `score --json` prints them. */
 cJSON *sm_evaluation_scores(SmEvaluation *evaluation, GError **error);
 bool sm_evaluation_write_predictions(SmEvaluation *evaluation, const char *path, GError **error);
+
+/* Both belong to the evaluation; the predictions last until the next pass. */
+const SmGold *sm_evaluation_gold(const SmEvaluation *evaluation);
+const SmPredictions *sm_evaluation_predictions(const SmEvaluation *evaluation);

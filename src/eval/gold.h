@@ -1,0 +1,33 @@
+/* The questions that are to be answered and scored, in one list. */
+#pragma once
+#include "data/text.h"
+
+typedef struct {
+    const SmArticle *article;
+    const SmParagraph *paragraph;
+    const SmQuestion *question;
+} SmItem;
+
+/* Makes `context`, which may start as {0}, index the item's context, unless it already does. */
+void sm_item_index_context(const SmItem *item, SmText *context);
+
+typedef struct {
+    GPtrArray *articles; /* of SmArticle */
+    SmItem *items;       /* in the articles' order */
+    size_t n_items;
+    const SmKind *kind;
+    bool has_impossible; /* "no answer" is sometimes right, so SQuAD 2.0's rules apply */
+} SmGold;
+
+/* Shares `articles`. A NULL kind takes theirs, which must agree, or else squad. Fails without
+ * questions. */
+SmGold *sm_gold_new(GPtrArray *articles, const SmKind *kind, GError **error);
+
+/* The same from a pairs file. */
+SmGold *sm_gold_load(const char *path, const SmKind *kind, GError **error);
+
+void sm_gold_free(SmGold *gold);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmGold, sm_gold_free)
+
+/* The index after the last item of the article that item `first` belongs to. */
+size_t sm_gold_article_end(const SmGold *gold, size_t first);
