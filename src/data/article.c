@@ -64,6 +64,12 @@ SmDocument *sm_article_add_document(SmArticle *article, const char *text) {
     return article->document;
 }
 
+void sm_article_remove_document(SmArticle *article) {
+    g_clear_pointer(&article->document, free_document);
+    for (guint i = 0; i < article->paragraphs->len; i++)
+        g_array_set_size(((SmParagraph *)article->paragraphs->pdata[i])->excerpts, 0);
+}
+
 SmParagraph *sm_article_add_paragraph(SmArticle *article, const char *context) {
     SmParagraph *paragraph = g_new(SmParagraph, 1);
     *paragraph = (SmParagraph){.context = g_strdup(context),

@@ -69,6 +69,7 @@ void sm_article_free(SmArticle *article);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmArticle, sm_article_free)
 
 SmDocument *sm_article_add_document(SmArticle *article, const char *text);
+void sm_article_remove_document(SmArticle *article); /* and the excerpts of it */
 SmParagraph *sm_article_add_paragraph(SmArticle *article, const char *context);
 SmQuestion *sm_paragraph_add_question(SmParagraph *paragraph, const char *id, const char *text);
 void sm_answers_add(GArray *answers, const char *text, SmSpan span);

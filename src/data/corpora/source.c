@@ -100,6 +100,36 @@ SmSpan sm_source_sentence(const SmSource *source, guint index) {
     return (SmSpan){firsts[0], is_last ? (int32_t)source->words->len : firsts[1]};
 }
 
+static bool append_part(SmSource *part, void *data, G_GNUC_UNUSED GError **error) {
+    SmSource *whole = data;
+    int32_t shift = (int32_t)whole->words->len;
+    whole->genre = sm_source_keep(whole, part->genre);
+    for (guint s = 0; s < part->sentences->len; s++) {
+        SmSpan sentence = sm_source_sentence(part, s);
+        for (int32_t i = sentence.start; i < sentence.end; i++) {
+            SmSourceWord given = g_array_index(part->words, SmSourceWord, i);
+            SmSourceWord *word = sm_source_add_word(whole, given.form);
+            word->tag = sm_source_keep(whole, given.tag);
+            word->parse = sm_source_keep(whole, given.parse);
+            word->named_entity = sm_source_keep(whole, given.named_entity);
+        }
+        sm_source_end_sentence(whole);
+    }
+    for (guint i = 0; i < part->mentions->len; i++) {
+        SmSourceMention given = g_array_index(part->mentions, SmSourceMention, i);
+        g_autofree char *label = g_strdup_printf("%d %d", shift, given.entity);
+        sm_source_add_mention(whole, (SmSpan){given.words.start + shift, given.words.end + shift},
+                              sm_source_entity(whole, label));
+    }
+    return true;
+}
+
+SmSource *sm_source_load_joined(SmSourceReader read, const char *path, GError **error) {
+    g_autofree char *name = sm_file_stem(path);
+    g_autoptr(SmSource) whole = sm_source_new(name);
+    return read(path, append_part, whole, error) ? g_steal_pointer(&whole) : NULL;
+}
+
 const char *sm_treebank_plain(const char *form) {
     static const char *const spellings[][2] = {
         {"-LRB-", "("}, {"-RRB-", ")"}, {"-LSB-", "["}, {"-RSB-", "]"}, {"-LCB-", "{"},

@@ -47,6 +47,13 @@ SmSource *sm_source_new(const char *name);
 void sm_source_free(SmSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmSource, sm_source_free)
 
+/* Passes on each document of a file, as sm_conll_read and sm_conllu_read do. */
+typedef bool (*SmSourceReader)(const char *path, SmSourceSink sink, void *data, GError **error);
+
+/* The words, sentences, genre and mentions of all the file's documents, as one without links. The
+ * parts of an OntoNotes article share no entities. */
+SmSource *sm_source_load_joined(SmSourceReader read, const char *path, GError **error);
+
 /* A copy that lives as long as the source. NULL gives NULL. */
 const char *sm_source_keep(SmSource *source, const char *text);
 

@@ -1,0 +1,69 @@
+#include "data/corpora/files.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    char **endings;
+    GHashTable *seen; /* folders, so that links cannot lead in a circle */
+    GPtrArray *paths;
+} Search;
+
+static bool has_ending(const char *path, char **endings) {
+    g_autofree char *name =
+        g_strndup(path, strlen(path) - (g_str_has_suffix(path, ".gz") ? strlen(".gz") : 0));
+    for (char **ending = endings; *ending; ending++)
+        if (g_str_has_suffix(name, *ending))
+            return true;
+    return !*endings;
+}
+
+static int compare_strings(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool search_below(Search *search, const char *path, bool is_top, GError **error) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return sm_bad_input(error, "%s: %s", path, g_strerror(errno));
+    if (!S_ISDIR(status.st_mode)) {
+        if (is_top || has_ending(path, search->endings))
+            g_ptr_array_add(search->paths, g_strdup(path));
+        return true;
+    }
+    if (!g_hash_table_add(search->seen, g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
+                                                        (uintmax_t)status.st_ino)))
+        return true;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (!folder)
+        return sm_bad_input(error, "%s: cannot list the folder", path);
+    g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(folder));)
+        if (*name != '.')
+            g_ptr_array_add(children, g_build_filename(path, name, NULL));
+    g_ptr_array_sort(children, compare_strings);
+    for (guint i = 0; i < children->len; i++)
+        if (!search_below(search, children->pdata[i], false, error))
+            return false;
+    return true;
+}
+
+bool sm_files_find(const char *path, const char *endings, GPtrArray *paths, GError **error) {
+    g_auto(GStrv) list = g_strsplit(endings, " ", 0);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint n_before = paths->len;
+    if (!search_below(&(Search){list, seen, paths}, path, true, error))
+        return false;
+    g_autofree char *choices = g_strjoinv(" or ", list);
+    return paths->len > n_before || sm_bad_input(error, "%s: the folder has no file%s%s", path,
+                                                 *list ? " whose name ends in " : "", choices);
+}
+
+bool sm_files_check_distinct(const char *input, const char *output, GError **error) {
+    struct stat a, b;
+    return stat(input, &a) != 0 || stat(output, &b) != 0 || a.st_dev != b.st_dev ||
+           a.st_ino != b.st_ino ||
+           sm_bad_input(error, "%s: the output would replace this input", input);
+}

@@ -1,0 +1,11 @@
+/* Finds a corpus's files. */
+#pragma once
+#include "base/error.h"
+
+/* Adds the path if it is a file. For a folder, adds in a fixed order each file below it whose name
+ * has one of the endings, with or without ".gz"; hidden files are passed over, and finding none is
+ * an error. `endings` are separated by spaces; an empty string takes every file. */
+bool sm_files_find(const char *path, const char *endings, GPtrArray *paths, GError **error);
+
+/* Fails if writing `output` would replace the file `input`. */
+bool sm_files_check_distinct(const char *input, const char *output, GError **error);

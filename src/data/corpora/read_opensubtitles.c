@@ -1,0 +1,89 @@
+/* Sluices in film subtitles (Rønning, Hardt and Søgaard 2018): a few lines of dialogue a record. */
+#include "data/corpora/reader.h"
+#include "data/english.h"
+
+#include <string.h>
+
+enum { USUAL_SLUICE_LINE = 5 };
+
+static GArray *split_lines(const SmText *text) {
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(SmSpan));
+    for (int32_t start = 0, end = 0; end <= text->n_chars; end++) {
+        if (end < text->n_chars && *sm_text_at(text, end) != '\n')
+            continue;
+        SmSpan line = sm_text_trim(text, (SmSpan){start, end});
+        if (line.start < line.end)
+            g_array_append_val(lines, line);
+        start = end + 1;
+    }
+    return lines;
+}
+
+/* Of the lines that read `wanted`, the last one up to line `near`, or else the next one. */
+static int find_line(const SmText *text, const GArray *lines, const char *wanted, int near) {
+    g_autofree char *trimmed = g_strstrip(g_strdup(wanted));
+    int found = -1;
+    for (int i = 0; i < (int)lines->len && (found < 0 || i <= near); i++)
+        if (sm_text_reads(text, g_array_index(lines, SmSpan, i), trimmed))
+            found = i;
+    return found;
+}
+
+/* The last such word before punctuation or the line's end, or else the last one. */
+static SmSpan find_wh_word(const SmText *text, SmSpan line, const char *wh_word) {
+    g_autoptr(GArray) words = sm_english_words(text, line);
+    SmSpan found = SM_NO_SPAN, found_final = SM_NO_SPAN;
+    for (guint i = 0; i < words->len; i++) {
+        const SmSpan *word = &g_array_index(words, SmSpan, i);
+        g_autofree char *form = sm_text_slice(text, *word);
+        if (g_ascii_strcasecmp(form, wh_word) != 0)
+            continue;
+        found = *word;
+        if (i + 1 == words->len || g_ascii_ispunct(*sm_text_at(text, word[1].start)))
+            found_final = *word;
+    }
+    return sm_span_is_present(found_final) ? found_final : found;
+}
+
+static bool convert_record(SmConversion *conversion, const cJSON *record, size_t number, void *stem,
+                           GError **error) {
+    const char *dialogue = sm_json_string(record, "entire_sluice_utterance", error);
+    const char *sluice = dialogue ? sm_json_string(record, "sluice", error) : NULL;
+    const char *antecedent = sluice ? sm_json_string(record, "antecedant", error) : NULL;
+    const cJSON *features = antecedent ? sm_json_object(record, "features", error) : NULL;
+    const char *wh_word = features ? sm_json_string(features, "type", error) : NULL;
+    if (!wh_word)
+        return false;
+    g_autofree char *id = g_strdup_printf("%s:%zu", (const char *)stem, number);
+    /* The split goes by the text, so that a dialogue which is given twice stays on one side. */
+    if (!sm_conversion_wants(conversion, id, sm_split_of_key(dialogue)))
+        return true;
+
+    g_autoptr(SmArticle) article = sm_article_new(id, conversion->kind);
+    g_auto(SmText) text = sm_text_index(dialogue);
+    g_autoptr(GArray) lines = split_lines(&text);
+    int sluice_line = find_line(&text, lines, sluice, USUAL_SLUICE_LINE);
+    int answer_line = find_line(&text, lines, antecedent, sluice_line);
+    if (sluice_line < 0 || answer_line < 0) {
+        sm_article_drop(article, "the sluice or the antecedent is not a line of the dialogue");
+        return sm_conversion_write(conversion, article, error);
+    }
+    SmSpan trigger = find_wh_word(&text, g_array_index(lines, SmSpan, sluice_line), wh_word);
+    if (!sm_span_is_present(trigger)) {
+        sm_article_drop(article, "the wh-word is not in the sluice's line");
+        return sm_conversion_write(conversion, article, error);
+    }
+    g_autoptr(SmAsker) asker = sm_asker_new(article, &text, lines, &conversion->context);
+    SmQuestion *question = sm_asker_ask(asker, id, trigger, trigger.end);
+    sm_asker_answer(asker, g_array_index(lines, SmSpan, answer_line));
+    const char *class = cJSON_GetStringValue(sm_json_get(record, "class"));
+    if (class)
+        sm_question_set_attribute(question, "clause",
+                                  strcmp(class, "-") == 0 ? "root" : "embedded");
+    return sm_conversion_write(conversion, article, error);
+}
+
+bool sm_read_opensubtitles(SmConversion *conversion, GError **error) {
+    g_autofree char *stem = sm_file_stem(conversion->path);
+    return sm_conversion_read_records(conversion, convert_record, stem, error);
+}
