@@ -165,7 +165,9 @@ static bool add_article(SmArticle *owned, void *data, GError **error) {
         return true;
     if (!write_shard(sharder, error))
         return false;
-    sm_log("%s: %zu questions sharded so far", sharder->pairs_path, sharder->counts.n_questions);
+    if (sharder->shard_bytes >= SM_DEFAULT_SHARD_BYTES) /* smaller ones come too fast to list */
+        sm_log("%s: %zu questions sharded so far", sharder->pairs_path,
+               sharder->counts.n_questions);
     return true;
 }
 
