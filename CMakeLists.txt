@@ -56,6 +56,21 @@ add_layer(eval sm_model)
 add_layer(train sm_eval)
 add_layer(mpi sm_train MPI::MPI_C)
 
+function(add_kernel_variant name)
+  add_library(sm_kernels_${name} OBJECT src/kernels/isa/variant.c)
+  target_include_directories(sm_kernels_${name} PRIVATE src)
+  target_compile_definitions(sm_kernels_${name} PRIVATE SM_VARIANT=${name})
+  target_compile_options(sm_kernels_${name} PRIVATE
+    -O3 -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
+  target_sources(sm_kernels PRIVATE $<TARGET_OBJECTS:sm_kernels_${name}>)
+endfunction()
+
+add_kernel_variant(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernel_variant(avx2 -mavx2 -mfma)
+  add_kernel_variant(avx512 -mavx512f -mfma -mprefer-vector-width=512)
+endif()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(spanmix ${cli_sources})
 target_link_libraries(spanmix PRIVATE sm_mpi)

@@ -1,0 +1,28 @@
+/* Where the main thread's time goes. It is in one phase at a time. */
+#pragma once
+
+typedef enum {
+    SM_PHASE_OTHER, /* loading, evaluation's decoding, checkpoints: no part of a step */
+    SM_PHASE_PLAN,
+    SM_PHASE_EMBEDDING,
+    SM_PHASE_GEMM_FORWARD,
+    SM_PHASE_GEMM_INPUT_GRADIENT,
+    SM_PHASE_GEMM_WEIGHT_GRADIENT,
+    SM_PHASE_BIAS_GRADIENT,
+    SM_PHASE_ATTENTION_FORWARD,
+    SM_PHASE_ATTENTION_BACKWARD,
+    SM_PHASE_GELU,
+    SM_PHASE_NORM,
+    SM_PHASE_HEAD,
+    SM_PHASE_EXACT_SUM,
+    SM_PHASE_WAIT,
+    SM_PHASE_OPTIMIZER,
+    SM_N_PHASES,
+} SmPhase;
+
+void sm_profile_enter(SmPhase phase);
+
+/* Adds the seconds since the last call to `seconds`, by phase. With NULL they are dropped. */
+void sm_profile_collect(double seconds[SM_N_PHASES]);
+
+const char *sm_phase_name(SmPhase phase);

@@ -1,0 +1,22 @@
+/* Clipping and AdamW in one pass over the weights. */
+#pragma once
+#include "kernels/kernels.h"
+
+#include <math.h>
+
+static void adamw(float *weights, float *m, float *v, const float *gradients, size_t n,
+                  const SmAdamStep *step) {
+    /* The moments of an unused embedding row decay towards denormal numbers, which are slow. */
+    const float negligible = 1e-30f;
+    SmAdamStep s = *step;
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        float g = gradients[i] * s.gradient_scale;
+        float mean = s.beta1 * m[i] + (1 - s.beta1) * g;
+        float square = s.beta2 * v[i] + (1 - s.beta2) * g * g;
+        m[i] = fabsf(mean) < negligible ? 0 : mean;
+        v[i] = square < negligible ? 0 : square;
+        weights[i] = weights[i] * s.weight_retained -
+                     s.step_size * mean / (sqrtf(square) * s.inv_root_bias2 + s.epsilon);
+    }
+}

@@ -1,0 +1,46 @@
+/* Built once per instruction set, which SM_VARIANT names. */
+#include "kernels/isa/adamw.h"
+#include "kernels/isa/attention.h"
+#include "kernels/isa/gelu.h"
+#include "kernels/isa/norm.h"
+
+static double spin_multiply_adds(size_t n) {
+    enum { CHAINS = 12 }; /* enough to hide the latency on two pipes */
+    static volatile float factor = 0.5f, sink;
+    Vector chains[CHAINS], scale = splat(factor), total = {0};
+#pragma GCC unroll 12
+    for (int i = 0; i < CHAINS; i++)
+        chains[i] = splat((float)i);
+    for (size_t round = 0; round < n; round++)
+#pragma GCC unroll 12
+        for (int i = 0; i < CHAINS; i++)
+            chains[i] = chains[i] * scale + scale;
+#pragma GCC unroll 12
+    for (int i = 0; i < CHAINS; i++)
+        total += chains[i];
+    sink = lane_sum(total);
+    (void)sink;
+    return 2.0 * CHAINS * LANES * (double)n;
+}
+
+#define QUOTE_TOKEN(token) #token
+#define QUOTE(macro) QUOTE_TOKEN(macro)
+#define TABLE_OF_TOKEN(token) sm_kernels_##token
+#define TABLE_OF(macro) TABLE_OF_TOKEN(macro)
+
+const SmKernels TABLE_OF(SM_VARIANT) = {
+    .name = QUOTE(SM_VARIANT),
+    .gelu_forward = gelu_forward,
+    .gelu_backward = gelu_backward,
+    .dropout = dropout_rows,
+    .norm_forward = norm_forward,
+    .norm_backward = norm_backward,
+    .attention_forward = attention_forward,
+    .attention_backward = attention_backward,
+    .sum_rows = sum_rows,
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .add_exact = add_exact,
+    .adamw = adamw,
+    .spin_multiply_adds = spin_multiply_adds,
+};

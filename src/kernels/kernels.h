@@ -1,0 +1,95 @@
+/* Vector kernels, built once per instruction set. Each runs on the calling thread alone.
+ * Matrices are row-major and dense unless a stride is given; no array needs any alignment. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Whether an element is dropped follows from its row's key, the site and its column, the same on
+ * every instruction set. So the backward pass regenerates the mask, and nothing is stored. */
+typedef struct {
+    const uint32_t *row_keys;
+    uint32_t site; /* tells apart the places in a model that drop from the same rows */
+    float rate;    /* 0 drops nothing */
+} SmDropout;
+
+/* y = LayerNorm(dropout(x) + residual), over n_rows rows. */
+typedef struct {
+    size_t n_rows, width;
+    const float *gain, *shift; /* [width] */
+    float epsilon;
+    SmDropout dropout;
+    float *normal;    /* holds x; the forward pass leaves the normalised rows here */
+    float *inv_sigma; /* [n_rows], written by the forward pass */
+} SmNormRows;
+
+/* One head of self-attention over one window. */
+typedef struct {
+    size_t n_tokens, size;
+    const float *q, *k, *v; /* [n_tokens][size], rows qkv_stride apart */
+    float *out;             /* [n_tokens][size], rows out_stride apart */
+    size_t qkv_stride, out_stride;
+    float *log_sums; /* [n_tokens]: all that the backward pass needs to rebuild the softmax */
+    SmDropout dropout;
+} SmAttentionHead;
+
+/* One AdamW update; the bias corrections are folded in. */
+typedef struct {
+    float gradient_scale; /* from clipping */
+    float beta1, beta2, epsilon;
+    float step_size;       /* rate / (1 - beta1^t) */
+    float inv_root_bias2;  /* 1 / sqrt(1 - beta2^t) */
+    float weight_retained; /* 1 - rate * decay */
+} SmAdamStep;
+
+/* Exact sums hold multiples of 2^-36 below this bound, so no addition in a double rounds. */
+#define SM_EXACT_SUM_BOUND 0x1p15f
+
+typedef struct {
+    const char *name;
+
+    /* y = GELU(x), in its erf form. */
+    void (*gelu_forward)(float *y, const float *x, size_t n);
+    /* Turns d from dy into dx, and writes y again, which saves storing it. */
+    void (*gelu_backward)(float *d, float *y, const float *x, size_t n);
+
+    /* In place. It is its own backward pass. */
+    void (*dropout)(float *x, size_t n_rows, size_t width, SmDropout dropout);
+
+    /* `residual` may be NULL, and may be y. */
+    void (*norm_forward)(const SmNormRows *rows, float *y, const float *residual);
+    /* Turns d from dy into the residual's gradient. Overwrites dx (unless NULL), and d_affine
+     * [2][width] with these rows' share of the gain's and the shift's gradient. */
+    void (*norm_backward)(const SmNormRows *rows, float *d, float *dx, float *d_affine);
+
+    /* `scratch` holds sm_attention_scratch_floats. */
+    void (*attention_forward)(const SmAttentionHead *head, float *scratch);
+    /* d_out is laid out like out; dq, dk and dv like q, and are overwritten. */
+    void (*attention_backward)(const SmAttentionHead *head, const float *d_out, float *dq,
+                               float *dk, float *dv, float *scratch);
+
+    /* sums[width] = (accumulate ? sums : 0) + the rows of x, which are `stride` apart. */
+    void (*sum_rows)(float *sums, const float *x, size_t n_rows, size_t width, size_t stride,
+                     bool accumulate);
+    float (*dot)(const float *x, const float *y, size_t n);
+    /* y += scale * x. */
+    void (*add_scaled)(float *y, float scale, const float *x, size_t n);
+    /* sums = (accumulate ? sums : 0) + x rounded to a multiple of 2^-36. An x that is not below
+     * `bound` in size becomes NaN. */
+    void (*add_exact)(double *sums, const float *x, size_t n, float bound, bool accumulate);
+
+    void (*adamw)(float *weights, float *m, float *v, const float *gradients, size_t n,
+                  const SmAdamStep *step);
+
+    /* Runs n independent rounds of multiply-adds from registers; returns the operations done. */
+    double (*spin_multiply_adds)(size_t n);
+} SmKernels;
+
+/* Query rows per block of attention scores. */
+enum { SM_ATTENTION_BLOCK_ROWS = 48 };
+
+static inline size_t sm_attention_scratch_floats(size_t max_tokens, size_t head_size) {
+    size_t tokens = max_tokens + 64, size = head_size + 32; /* with the widest padding */
+    return (7 * size + (size_t)2 * SM_ATTENTION_BLOCK_ROWS) * tokens +
+           SM_ATTENTION_BLOCK_ROWS * size;
+}

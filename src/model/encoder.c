@@ -1,0 +1,43 @@
+#include "model/encoder.h"
+
+#include "model/bert.h"
+
+static const SmEncoderType types[] = {
+    {"bert", "BertForQuestionAnswering", "bert.", sm_bert_create, sm_bert_lay_out, sm_bert_forward,
+     sm_bert_backward},
+};
+
+SmEncoder *sm_encoder_new(const cJSON *config, const char *const *heads, GError **error) {
+    /* BERT's first configs came before the key did. */
+    const char *name =
+        sm_json_get(config, "model_type") ? sm_json_string(config, "model_type", error) : "bert";
+    const SmEncoderType *type = name ? sm_table_find(types, name, "model_type", error) : NULL;
+    SmEncoder *encoder = type ? type->create(config, heads, error) : NULL;
+    if (encoder)
+        encoder->type = type;
+    return encoder;
+}
+
+void sm_encoder_free(SmEncoder *encoder) {
+    if (!encoder)
+        return;
+    sm_params_clear(&encoder->params);
+    sm_array_free(encoder->activations);
+    g_free(encoder);
+}
+
+size_t sm_encoder_activation_bytes(SmEncoder *encoder, size_t max_tokens) {
+    g_assert(!encoder->activations);
+    SmArena arena = {0};
+    encoder->type->lay_out(encoder, &arena, max_tokens);
+    return arena.n_bytes;
+}
+
+bool sm_encoder_reserve(SmEncoder *encoder, size_t max_tokens, GError **error) {
+    encoder->activations =
+        sm_array_new(sm_encoder_activation_bytes(encoder, max_tokens), "the activations", error);
+    if (!encoder->activations)
+        return false;
+    encoder->type->lay_out(encoder, &(SmArena){.base = encoder->activations}, max_tokens);
+    return true;
+}

@@ -1,0 +1,52 @@
+/* An encoder turns a chunk of windows into start and end logits. The trainer knows no more. */
+#pragma once
+#include "base/json.h"
+#include "base/memory.h"
+#include "model/params.h"
+#include "model/pass.h"
+
+typedef struct SmEncoder SmEncoder;
+
+typedef struct {
+    const char *name;         /* config.json's model_type */
+    const char *architecture; /* the class that transformers loads a saved model with */
+    const char *prefix;       /* of the encoder's tensor names; a weight file may leave it out */
+
+    /* Returns a g_malloc'd struct that starts with the SmEncoder, with `params` declared. */
+    SmEncoder *(*create)(const cJSON *config, const char *const *heads, GError **error);
+    /* Takes all activations and scratch from the arena. */
+    void (*lay_out)(SmEncoder *encoder, SmArena *arena, size_t max_tokens);
+    /* Writes logits[n_tokens][start, end]. */
+    void (*forward)(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk, float *logits);
+    /* Follows the forward pass of the same chunk. */
+    void (*backward)(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
+                     const float *d_logits);
+} SmEncoderType;
+
+/* The floating-point operations of a forward pass over one window: its length times
+ * (per_token + per_token_pair * length). Training takes three times as many. */
+typedef struct {
+    double per_token, per_token_pair;
+} SmCost;
+
+static inline double sm_cost_of_window(SmCost cost, int32_t length) {
+    return length * (cost.per_token + cost.per_token_pair * length);
+}
+
+struct SmEncoder {
+    const SmEncoderType *type;
+    SmParams params;
+    size_t vocabulary_size, max_length;
+    SmCost cost;
+    void *activations;
+};
+
+/* `config` is a model folder's config.json. `heads` names a span head per task and ends with NULL;
+ * with no names there is one head for all. */
+SmEncoder *sm_encoder_new(const cJSON *config, const char *const *heads, GError **error);
+void sm_encoder_free(SmEncoder *encoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmEncoder, sm_encoder_free)
+
+/* For chunks of up to max_tokens, on as many threads as OpenMP has now. No pass allocates. */
+size_t sm_encoder_activation_bytes(SmEncoder *encoder, size_t max_tokens);
+bool sm_encoder_reserve(SmEncoder *encoder, size_t max_tokens, GError **error);

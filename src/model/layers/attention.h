@@ -1,0 +1,30 @@
+/* Multi-head self-attention within each window of a chunk. */
+#pragma once
+#include "base/memory.h"
+#include "model/pass.h"
+
+typedef struct {
+    size_t n_heads, head_size;
+    float *scratch; /* a part per thread; all layers may share it */
+    size_t thread_scratch_floats;
+} SmAttention;
+
+/* With width = n_heads * head_size: */
+typedef struct {
+    float *qkv;      /* [n_tokens][3][width], written by the caller */
+    float *out;      /* [n_tokens][width] */
+    float *log_sums; /* [n_heads][n_tokens] */
+} SmAttentionState;
+
+void sm_attention_lay_out_scratch(SmAttention *attention, SmArena *arena, size_t max_length);
+SmAttentionState sm_attention_lay_out(const SmAttention *attention, SmArena *arena,
+                                      size_t max_tokens);
+
+/* The heads drop at sites dropout.site to dropout.site + n_heads - 1. */
+void sm_attention_forward(const SmAttention *attention, const SmPass *pass, const SmChunk *chunk,
+                          SmAttentionState state, SmDropout dropout);
+
+/* Overwrites d_qkv. */
+void sm_attention_backward(const SmAttention *attention, const SmPass *pass, const SmChunk *chunk,
+                           SmAttentionState state, SmDropout dropout, float *d_qkv,
+                           const float *d_out);

@@ -1,0 +1,51 @@
+#include "model/layers/norm.h"
+
+#include "base/profile.h"
+#include "model/layers/row_blocks.h"
+
+SmNorm sm_norm_declare(SmParams *params, size_t width, float epsilon, const char *name) {
+    size_t gain = sm_params_add(params, SM_TENSOR_GAIN, 0, width, "%s.weight", name)->offset;
+    sm_params_add(params, SM_TENSOR_BIAS, 0, width, "%s.bias", name);
+    return (SmNorm){.width = width, .gain = gain, .epsilon = epsilon};
+}
+
+SmNormState sm_norm_lay_out(SmArena *arena, size_t max_rows, size_t width) {
+    float *normal = sm_arena_floats(arena, max_rows * width);
+    return (SmNormState){.normal = normal, .inv_sigma = sm_arena_floats(arena, max_rows)};
+}
+
+static SmNormRows block_at(const SmNorm *norm, const SmPass *pass, SmNormState state,
+                           SmDropout dropout, size_t first, size_t n_rows) {
+    return (SmNormRows){.n_rows = sm_block_rows(first, n_rows),
+                        .width = norm->width,
+                        .gain = pass->weights + norm->gain,
+                        .shift = pass->weights + norm->gain + norm->width,
+                        .epsilon = norm->epsilon,
+                        .dropout = sm_dropout_from(dropout, first),
+                        .normal = state.normal + first * norm->width,
+                        .inv_sigma = state.inv_sigma + first};
+}
+
+void sm_norm_forward(const SmNorm *norm, const SmPass *pass, SmNormState state, SmDropout dropout,
+                     float *y, const float *residual, size_t n_rows) {
+    sm_profile_enter(SM_PHASE_NORM);
+#pragma omp parallel for schedule(static)
+    for (size_t first = 0; first < n_rows; first += SM_BLOCK_ROWS) {
+        SmNormRows rows = block_at(norm, pass, state, dropout, first, n_rows);
+        size_t at = first * norm->width;
+        pass->kernels->norm_forward(&rows, y + at, residual ? residual + at : NULL);
+    }
+}
+
+void sm_norm_backward(const SmNorm *norm, const SmPass *pass, SmNormState state, SmDropout dropout,
+                      float *d, float *dx, size_t n_rows, float *partials) {
+    sm_profile_enter(SM_PHASE_NORM);
+#pragma omp parallel for schedule(static)
+    for (size_t first = 0; first < n_rows; first += SM_BLOCK_ROWS) {
+        SmNormRows rows = block_at(norm, pass, state, dropout, first, n_rows);
+        size_t at = first * norm->width;
+        pass->kernels->norm_backward(&rows, d + at, dx ? dx + at : NULL,
+                                     partials + first / SM_BLOCK_ROWS * 2 * norm->width);
+    }
+    sm_sum_partials(pass, norm->gain, partials, n_rows, 2 * norm->width);
+}

@@ -1,0 +1,29 @@
+/* y = LayerNorm(dropout(x) + residual). */
+#pragma once
+#include "base/memory.h"
+#include "model/params.h"
+#include "model/pass.h"
+
+typedef struct {
+    size_t width;
+    size_t gain; /* offset; the shift follows it */
+    float epsilon;
+} SmNorm;
+
+/* The caller writes x into `normal`; the forward pass replaces it with what the backward needs. */
+typedef struct {
+    float *normal;    /* [n_rows][width] */
+    float *inv_sigma; /* [n_rows] */
+} SmNormState;
+
+SmNorm sm_norm_declare(SmParams *params, size_t width, float epsilon, const char *name);
+SmNormState sm_norm_lay_out(SmArena *arena, size_t max_rows, size_t width);
+
+/* `residual` may be NULL. */
+void sm_norm_forward(const SmNorm *norm, const SmPass *pass, SmNormState state, SmDropout dropout,
+                     float *y, const float *residual, size_t n_rows);
+
+/* Turns d from dy into the residual's gradient, and overwrites dx unless it is NULL. `partials`
+ * has room for [sm_row_blocks(n_rows)][2 * width]. */
+void sm_norm_backward(const SmNorm *norm, const SmPass *pass, SmNormState state, SmDropout dropout,
+                      float *d, float *dx, size_t n_rows, float *partials);

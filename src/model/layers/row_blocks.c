@@ -1,0 +1,23 @@
+#include "model/layers/row_blocks.h"
+
+#include "base/random.h"
+
+void sm_sum_partials(const SmPass *pass, size_t offset, const float *partials, size_t n_rows,
+                     size_t width) {
+    enum { STRIP = 128 };
+#pragma omp parallel for schedule(static)
+    for (size_t column = 0; column < width; column += STRIP)
+        pass->kernels->sum_rows(pass->gradients + offset + column, partials + column,
+                                sm_row_blocks(n_rows), MIN(width - column, STRIP), width,
+                                pass->accumulate);
+}
+
+void sm_dropout_keys(const SmChunk *chunk, uint32_t *row_keys) {
+#pragma omp parallel for schedule(static)
+    for (size_t i = 0; i < chunk->n_examples; i++) {
+        const SmExample *example = &chunk->examples[i];
+        for (size_t position = 0; position < (size_t)example->window.n_tokens; position++)
+            row_keys[example->first_token + position] =
+                (uint32_t)sm_random(example->dropout_key, position);
+    }
+}

@@ -1,0 +1,49 @@
+/* What a forward and backward pass works on: a chunk of windows, and the flat arrays. */
+#pragma once
+#include "data/window.h"
+#include "kernels/kernels.h"
+
+typedef struct {
+    SmWindow window; /* the loss covers all its gold spans, or [CLS] if it has none */
+    int32_t head;
+    uint64_t dropout_key;
+    size_t first_token; /* in the chunk */
+} SmExample;
+
+/* Windows packed end to end, without padding. */
+typedef struct {
+    size_t n_examples, n_tokens;
+    const SmExample *examples;
+    const int32_t *tokens;
+    /* For each token, the row of the word table's gradient that takes its share. The trainer
+     * numbers the rows that a step uses from 0, which makes them one short, dense array. */
+    const int32_t *gradient_rows;
+} SmChunk;
+
+typedef struct {
+    const SmKernels *kernels;
+    const float *weights;
+    /* NULL for a forward pass alone, which drops nothing and keeps no activations. */
+    float *gradients;
+    /* Adds to the gradients. Otherwise they are overwritten, except for the word table's, which
+     * the caller zeroes. */
+    bool accumulate;
+    bool fixed_tiles; /* see SmGemm */
+    float dropout;    /* overrides the model's rates unless negative */
+
+    /* Either may be NULL. The first returns when a slice's weights may be read; the second hears
+     * that a slice's gradient is final, last slice first. */
+    void (*await_weights)(void *observer, size_t slice);
+    void (*gradient_is_final)(void *observer, size_t slice);
+    void *observer;
+} SmPass;
+
+static inline void sm_pass_await_weights(const SmPass *pass, size_t slice) {
+    if (pass->await_weights)
+        pass->await_weights(pass->observer, slice);
+}
+
+static inline void sm_pass_report_gradient(const SmPass *pass, size_t slice) {
+    if (pass->gradient_is_final)
+        pass->gradient_is_final(pass->observer, slice);
+}
