@@ -13,7 +13,6 @@ extern void sgemm_(const char *transpose_a, const char *transpose_b, const int *
 enum {
     ROW_UNIT = 12, /* tile edges fall on multiples of common microkernel shapes */
     COLUMN_UNIT = 16,
-    FIXED_TILE_COUNT = 4,
 };
 
 typedef struct {
@@ -53,7 +52,7 @@ static void multiply_tile(const SmGemm *gemm, size_t row, size_t n_rows, size_t 
 
 void sm_gemm(const SmGemm *gemm) {
     g_assert(MAX(MAX(gemm->m, gemm->n), gemm->k) <= INT_MAX);
-    size_t n_tiles = gemm->fixed_tiles ? FIXED_TILE_COUNT : (size_t)omp_get_max_threads();
+    size_t n_tiles = gemm->n_tiles ? gemm->n_tiles : (size_t)omp_get_max_threads();
     Grid grid = choose_grid(gemm->m, gemm->n, n_tiles);
 #pragma omp parallel for schedule(static)
     for (size_t tile = 0; tile < n_tiles; tile++) {

@@ -11,9 +11,9 @@ typedef struct {
     float *c;
     const float *bias; /* [n], added to each row; or NULL */
     bool accumulate;   /* adds to c; not with a bias */
-    /* BLAS's last bits depend on the tiles. This cuts them by the shape alone, whatever the number
-     * of threads. */
-    bool fixed_tiles;
+    /* 0 means one per thread. BLAS's last bits depend on the tiles, so a fixed number gives the
+     * same result on any number of threads. */
+    size_t n_tiles;
 } SmGemm;
 
 void sm_gemm(const SmGemm *gemm);

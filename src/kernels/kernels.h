@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     float gradient_scale; /* from clipping */
     float beta1, beta2, epsilon;
+    float gain1, gain2;    /* 1 - beta, which in single precision would lose digits */
     float step_size;       /* rate / (1 - beta1^t) */
     float inv_root_bias2;  /* 1 / sqrt(1 - beta2^t) */
     float weight_retained; /* 1 - rate * decay */

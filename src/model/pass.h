@@ -28,8 +28,8 @@ typedef struct {
     /* Adds to the gradients. Otherwise they are overwritten, except for the word table's, which
      * the caller zeroes. */
     bool accumulate;
-    bool fixed_tiles; /* see SmGemm */
-    float dropout;    /* overrides the model's rates unless negative */
+    size_t n_tiles; /* see SmGemm */
+    float dropout;  /* overrides the model's rates unless negative */
 
     /* Either may be NULL. The first returns when a slice's weights may be read; the second hears
      * that a slice's gradient is final, last slice first. */

@@ -12,8 +12,8 @@ static void adamw(float *weights, float *m, float *v, const float *gradients, si
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
         float g = gradients[i] * s.gradient_scale;
-        float mean = s.beta1 * m[i] + (1 - s.beta1) * g;
-        float square = s.beta2 * v[i] + (1 - s.beta2) * g * g;
+        float mean = s.beta1 * m[i] + s.gain1 * g;
+        float square = s.beta2 * v[i] + s.gain2 * g * g;
         m[i] = fabsf(mean) < negligible ? 0 : mean;
         v[i] = square < negligible ? 0 : square;
         weights[i] = weights[i] * s.weight_retained -

@@ -22,7 +22,7 @@ void sm_linear_forward(const SmLinear *linear, const SmPass *pass, float *y, con
                       .b_is_transposed = true,
                       .c = y,
                       .bias = pass->weights + linear->bias,
-                      .fixed_tiles = pass->fixed_tiles});
+                      .n_tiles = pass->n_tiles});
 }
 
 void sm_linear_backward_input(const SmLinear *linear, const SmPass *pass, float *dx, bool add,
@@ -35,7 +35,7 @@ void sm_linear_backward_input(const SmLinear *linear, const SmPass *pass, float 
                       .b = pass->weights + linear->weight,
                       .c = dx,
                       .accumulate = add,
-                      .fixed_tiles = pass->fixed_tiles});
+                      .n_tiles = pass->n_tiles});
 }
 
 void sm_linear_backward_weights(const SmLinear *linear, const SmPass *pass, const float *dy,
@@ -57,5 +57,5 @@ void sm_linear_backward_weights(const SmLinear *linear, const SmPass *pass, cons
                       .b = x,
                       .c = pass->gradients + linear->weight,
                       .accumulate = pass->accumulate,
-                      .fixed_tiles = pass->fixed_tiles});
+                      .n_tiles = pass->n_tiles});
 }

@@ -1,0 +1,217 @@
+#include "model/optimizer.h"
+
+#include "base/memory.h"
+#include "base/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double BETA1 = 0.9, BETA2 = 0.999, EPSILON = 1e-8;
+static const double CLIP_EPSILON = 1e-6; /* as in torch.nn.utils.clip_grad_norm_ */
+
+enum { BLOCK_FLOATS = 8192 };
+
+/* The unit of work. It lies within one tensor. */
+typedef struct {
+    size_t offset, size;
+    bool decays;
+} Block;
+
+struct SmOptimizer {
+    const SmKernels *kernels;
+    SmPart part;
+    SmTensor table;       /* of words */
+    GArray *blocks;       /* of Block, for all other tensors */
+    size_t *first_blocks; /* per slice, and one more */
+    GArray *own_blocks;   /* of size_t */
+    float *moments[SM_N_MOMENTS];
+    bool *word_has_moments;
+    float *zero_row, *row_squares;
+};
+
+static Block *block_at(const SmOptimizer *optimizer, size_t index) {
+    return &g_array_index(optimizer->blocks, Block, index);
+}
+
+static size_t first_block_of(const SmOptimizer *optimizer, size_t slice, size_t part) {
+    size_t first = optimizer->first_blocks[slice], end = optimizer->first_blocks[slice + 1];
+    return first + (end - first) * part / optimizer->part.count;
+}
+
+static void cut_blocks(SmOptimizer *optimizer, const SmParams *params) {
+    size_t next = 1;
+    for (size_t s = 1; s < params->slices->len; s++) {
+        SmSlice slice = sm_params_slice(params, s);
+        for (; next < params->tensors->len; next++) {
+            const SmTensor *tensor = sm_params_tensor(params, next);
+            if (tensor->offset >= slice.offset + slice.size)
+                break;
+            for (size_t i = 0; i < tensor->size; i += BLOCK_FLOATS) {
+                Block block = {.offset = tensor->offset + i,
+                               .size = MIN(tensor->size - i, BLOCK_FLOATS),
+                               .decays = tensor->role == SM_TENSOR_WEIGHT};
+                g_array_append_val(optimizer->blocks, block);
+            }
+        }
+        optimizer->first_blocks[s + 1] = optimizer->blocks->len;
+        size_t end = first_block_of(optimizer, s, optimizer->part.index + 1);
+        for (size_t b = first_block_of(optimizer, s, optimizer->part.index); b < end; b++)
+            g_array_append_val(optimizer->own_blocks, b);
+    }
+}
+
+SmOptimizer *sm_optimizer_new(const SmParams *params, const SmKernels *kernels, SmPart part,
+                              GError **error) {
+    const SmTensor *table = sm_params_tensor(params, 0);
+    g_autoptr(SmOptimizer) optimizer = g_new(SmOptimizer, 1);
+    *optimizer = (SmOptimizer){.kernels = kernels,
+                               .part = part,
+                               .table = *table,
+                               .blocks = g_array_new(FALSE, FALSE, sizeof(Block)),
+                               .first_blocks = g_new0(size_t, params->slices->len + 1),
+                               .own_blocks = g_array_new(FALSE, FALSE, sizeof(size_t)),
+                               .word_has_moments = g_new0(bool, table->n_rows),
+                               .zero_row = g_new0(float, table->width),
+                               .row_squares = g_new(float, table->n_rows)};
+    cut_blocks(optimizer, params);
+    for (size_t i = 0; i < SM_N_MOMENTS; i++) {
+        optimizer->moments[i] =
+            sm_array_new(params->size * sizeof(float), "the optimiser's moments", error);
+        if (!optimizer->moments[i])
+            return NULL;
+    }
+    return g_steal_pointer(&optimizer);
+}
+
+void sm_optimizer_free(SmOptimizer *optimizer) {
+    if (!optimizer)
+        return;
+    for (size_t i = 0; i < SM_N_MOMENTS; i++)
+        sm_array_free(optimizer->moments[i]);
+    g_array_unref(optimizer->blocks);
+    g_array_unref(optimizer->own_blocks);
+    g_free(optimizer->first_blocks);
+    g_free(optimizer->word_has_moments);
+    g_free(optimizer->zero_row);
+    g_free(optimizer->row_squares);
+    g_free(optimizer);
+}
+
+float *sm_optimizer_moment(SmOptimizer *optimizer, size_t index) {
+    return optimizer->moments[index];
+}
+
+void sm_optimizer_moments_changed(SmOptimizer *optimizer) {
+    size_t width = optimizer->table.width;
+#pragma omp parallel for schedule(static)
+    for (size_t word = 0; word < optimizer->table.n_rows; word++) {
+        bool has_moments = false;
+        for (size_t i = word * width; !has_moments && i < (word + 1) * width; i++)
+            has_moments = optimizer->moments[0][i] != 0 || optimizer->moments[1][i] != 0;
+        optimizer->word_has_moments[word] = has_moments;
+    }
+}
+
+SmSlice sm_optimizer_share(const SmOptimizer *optimizer, size_t slice, size_t part) {
+    size_t first = first_block_of(optimizer, slice, part);
+    size_t end = first_block_of(optimizer, slice, part + 1);
+    if (first == end)
+        return (SmSlice){0};
+    size_t offset = block_at(optimizer, first)->offset;
+    const Block *last = block_at(optimizer, end - 1);
+    return (SmSlice){offset, last->offset + last->size - offset};
+}
+
+size_t sm_optimizer_n_squares(const SmOptimizer *optimizer) {
+    return optimizer->blocks->len + 1; /* the last is the word table's */
+}
+
+void sm_optimizer_square(SmOptimizer *optimizer, const float *gradients, const SmWordRows *rows,
+                         double *squares) {
+    sm_profile_enter(SM_PHASE_OPTIMIZER);
+    size_t width = optimizer->table.width;
+    size_t n_rows = optimizer->part.index == 0 ? rows->n_words : 0;
+    memset(squares, 0, sm_optimizer_n_squares(optimizer) * sizeof *squares);
+#pragma omp parallel
+    {
+#pragma omp for schedule(static) nowait
+        for (size_t i = 0; i < optimizer->own_blocks->len; i++) {
+            size_t index = g_array_index(optimizer->own_blocks, size_t, i);
+            const float *g = gradients + block_at(optimizer, index)->offset;
+            squares[index] = optimizer->kernels->dot(g, g, block_at(optimizer, index)->size);
+        }
+#pragma omp for schedule(static)
+        for (size_t row = 0; row < n_rows; row++)
+            optimizer->row_squares[row] =
+                optimizer->kernels->dot(gradients + row * width, gradients + row * width, width);
+    }
+    for (size_t row = 0; row < n_rows; row++)
+        squares[optimizer->blocks->len] += optimizer->row_squares[row];
+}
+
+double sm_optimizer_norm(const SmOptimizer *optimizer, const double *squares) {
+    double sum = 0;
+    for (size_t i = 0; i < sm_optimizer_n_squares(optimizer); i++)
+        sum += squares[i];
+    return sqrt(sum);
+}
+
+static void update_run(SmOptimizer *optimizer, float *weights, const float *gradients,
+                       size_t offset, size_t n, const SmAdamStep *step, bool is_first) {
+    float *m = optimizer->moments[0] + offset, *v = optimizer->moments[1] + offset;
+    if (is_first) {
+        memset(m, 0, n * sizeof *m);
+        memset(v, 0, n * sizeof *v);
+    }
+    optimizer->kernels->adamw(weights + offset, m, v, gradients, n, step);
+}
+
+/* A row with no gradient and no moments only decays, and most rows of a short run stay so. */
+static void update_word(SmOptimizer *optimizer, float *weights, const float *gradients,
+                        const SmWordRows *rows, size_t word, const SmAdamStep *step,
+                        bool is_first) {
+    size_t width = optimizer->table.width;
+    int32_t row = rows->row_of_word[word];
+    if (row >= 0 || optimizer->word_has_moments[word]) {
+        const float *g = row >= 0 ? gradients + (size_t)row * width : optimizer->zero_row;
+        update_run(optimizer, weights, g, word * width, width, step, is_first);
+        optimizer->word_has_moments[word] = row >= 0 || !is_first;
+    } else if (step->weight_retained != 1) {
+        float *weight = weights + word * width, retained = step->weight_retained;
+#pragma omp simd
+        for (size_t i = 0; i < width; i++)
+            weight[i] *= retained;
+    }
+}
+
+void sm_optimizer_update(SmOptimizer *optimizer, float *weights, const float *gradients,
+                         const SmWordRows *rows, double norm, const SmUpdate *update) {
+    sm_profile_enter(SM_PHASE_OPTIMIZER);
+    double t = (double)update->step;
+    double scale = update->clip_norm > 0 ? update->clip_norm / (norm + CLIP_EPSILON) : 1;
+    SmAdamStep plain = {.gradient_scale = (float)MIN(scale, 1),
+                        .beta1 = (float)BETA1,
+                        .beta2 = (float)BETA2,
+                        .gain1 = (float)(1 - BETA1),
+                        .gain2 = (float)(1 - BETA2),
+                        .epsilon = (float)EPSILON,
+                        .step_size = (float)(update->rate / (1 - pow(BETA1, t))),
+                        .inv_root_bias2 = (float)(1 / sqrt(1 - pow(BETA2, t))),
+                        .weight_retained = 1};
+    SmAdamStep decaying = plain;
+    decaying.weight_retained = (float)(1 - update->rate * update->weight_decay);
+    bool is_first = update->step == 1;
+#pragma omp parallel
+    {
+#pragma omp for schedule(static) nowait
+        for (size_t i = 0; i < optimizer->own_blocks->len; i++) {
+            const Block *block =
+                block_at(optimizer, g_array_index(optimizer->own_blocks, size_t, i));
+            update_run(optimizer, weights, gradients + block->offset, block->offset, block->size,
+                       block->decays ? &decaying : &plain, is_first);
+        }
+#pragma omp for schedule(dynamic, 128)
+        for (size_t word = 0; word < optimizer->table.n_rows; word++)
+            update_word(optimizer, weights, gradients, rows, word, &decaying, is_first);
+    }
+}

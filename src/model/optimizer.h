@@ -1,0 +1,55 @@
+/* Gradient clipping and PyTorch's AdamW, over flat arrays.
+ *
+ * Several replicas may divide the work: each updates its own share of every slice, and touches
+ * only those moments. The word table is the exception. Every replica updates all of it, since its
+ * gradient is a few rows but its update is dense. */
+#pragma once
+#include "base/error.h"
+#include "kernels/kernels.h"
+#include "model/params.h"
+
+typedef struct {
+    int64_t step; /* from 1; step 1 starts from zero moments */
+    double rate, weight_decay;
+    double clip_norm; /* 0 does not clip */
+} SmUpdate;
+
+typedef struct {
+    size_t index, count;
+} SmPart;
+
+/* The word table's gradient: its row i belongs to word words[i]. */
+typedef struct {
+    size_t n_words;
+    const int32_t *words;
+    const int32_t *row_of_word; /* -1 for a word that has no gradient */
+} SmWordRows;
+
+typedef struct SmOptimizer SmOptimizer;
+
+/* Borrows the table. */
+SmOptimizer *sm_optimizer_new(const SmParams *params, const SmKernels *kernels, SmPart part,
+                              GError **error);
+void sm_optimizer_free(SmOptimizer *optimizer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmOptimizer, sm_optimizer_free)
+
+enum { SM_N_MOMENTS = 2 };
+
+/* A flat array. Call sm_optimizer_moments_changed after writing to it. */
+float *sm_optimizer_moment(SmOptimizer *optimizer, size_t index);
+void sm_optimizer_moments_changed(SmOptimizer *optimizer);
+
+/* The share of a slice, other than the word table, that a part updates. It may be empty. */
+SmSlice sm_optimizer_share(const SmOptimizer *optimizer, size_t slice, size_t part);
+
+/* The squared norm is kept as a sum per block, so that it is the same however the work is divided.
+ * Writes squares[sm_optimizer_n_squares], with 0 for the blocks of other parts. */
+size_t sm_optimizer_n_squares(const SmOptimizer *optimizer);
+void sm_optimizer_square(SmOptimizer *optimizer, const float *gradients, const SmWordRows *rows,
+                         double *squares);
+
+/* The gradient's norm, from the squares summed over all parts. */
+double sm_optimizer_norm(const SmOptimizer *optimizer, const double *squares);
+
+void sm_optimizer_update(SmOptimizer *optimizer, float *weights, const float *gradients,
+                         const SmWordRows *rows, double norm, const SmUpdate *update);

@@ -1,0 +1,20 @@
+/* The windows of one step, or of one round of evaluation, in the order they were drawn. */
+#pragma once
+#include "data/dataset.h"
+#include "model/pass.h"
+
+typedef struct {
+    size_t capacity, max_length;
+    size_t n_examples, n_tokens;
+    SmExample *examples;
+    int32_t *tokens; /* end to end */
+} SmBatch;
+
+SmBatch *sm_batch_new(size_t capacity, size_t max_length);
+void sm_batch_free(SmBatch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmBatch, sm_batch_free)
+
+void sm_batch_clear(SmBatch *batch);
+
+/* Reads a window into the batch, which must have room. */
+SmExample *sm_batch_add(SmBatch *batch, SmDataset *dataset, size_t window_index, GError **error);

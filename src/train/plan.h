@@ -1,0 +1,35 @@
+/* A batch cut into chunks, each dealt to a rank. All but the counts lies in one block of bytes, so
+ * the coordinator sends it as it is and workers need no files. */
+#pragma once
+#include "base/error.h"
+#include "model/pass.h"
+
+typedef struct {
+    size_t n_chunks, n_examples, n_tokens;
+} SmPlanSize;
+
+typedef struct {
+    size_t rank;
+    size_t first_example, n_examples;
+    size_t first_token, n_tokens;
+} SmPlannedChunk;
+
+typedef struct {
+    SmPlanSize size;
+    SmPlannedChunk *chunks;
+    SmExample *examples; /* chunk after chunk */
+    size_t *slots;       /* each example's place in the batch */
+    int32_t *tokens;
+    void *block;
+    size_t n_bytes;
+} SmPlan;
+
+SmPlan *sm_plan_new(size_t max_examples, size_t max_length, GError **error);
+void sm_plan_free(SmPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmPlan, sm_plan_free)
+
+/* Points the arrays into the block, and sets n_bytes. */
+void sm_plan_resize(SmPlan *plan, SmPlanSize size);
+
+/* `gradient_rows` has an entry per token of the plan, or is NULL. */
+SmChunk sm_plan_chunk(const SmPlan *plan, size_t index, const int32_t *gradient_rows);
