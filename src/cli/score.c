@@ -111,18 +111,18 @@ bool sm_command_score(int argc, char **argv, GError **error) {
     g_auto(Request) request = {0};
     gboolean as_json = FALSE, as_markdown = FALSE;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON, with all digits", NULL},
-        {"markdown", 0, 0, G_OPTION_ARG_NONE, &as_markdown, "Print Markdown tables", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON, with all digits", NULL},
+        {"markdown", 0, 0, G_OPTION_ARG_NONE, &as_markdown, "print Markdown tables", NULL},
         {"kind", 0, 0, G_OPTION_ARG_FILENAME, &request.kind,
          "squad, sluice, vpe, coref or bridging (default: the pairs' own)", "KIND"},
         {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.attributes,
-         "Also score by an attribute of the questions; may be repeated", "NAME"},
-        {"labels", 0, 0, G_OPTION_ARG_FILENAME, &request.labels, "Also score by your own labels",
+         "also score by an attribute of the questions; may be repeated", "NAME"},
+        {"labels", 0, 0, G_OPTION_ARG_FILENAME, &request.labels, "also score by your own labels",
          "FILE"},
         {"export-key", 0, 0, G_OPTION_ARG_FILENAME, &request.export_key,
-         "Write the gold clusters in CoNLL format", "FILE"},
+         "write the gold clusters in CoNLL format", "FILE"},
         {"export-response", 0, 0, G_OPTION_ARG_FILENAME, &request.export_response,
-         "Write the predicted clusters in CoNLL format", "FILE"},
+         "write the predicted clusters in CoNLL format", "FILE"},
         {0},
     };
     if (!sm_command_parse(&usage, options, &argc, &argv, error))

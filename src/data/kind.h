@@ -21,6 +21,13 @@ typedef struct {
     SmDecoding decoding;
     SmScoring scoring;
     const char *main_metric; /* the one that stands for the task where one number is needed */
+    const char *baseline;    /* the rule that `--baseline trivial` stands for */
 } SmKind;
+
+/* Whether "no answer" can be right. Bridging may be trained on it, but every anaphor has an
+ * antecedent, if not in its context. */
+static inline bool sm_kind_can_abstain(const SmKind *kind) {
+    return kind->scoring != SM_SCORE_BRIDGING;
+}
 
 const SmKind *sm_kind_find(const char *name, GError **error);

@@ -58,7 +58,9 @@ SmEvaluation *sm_evaluation_new(SmDataset *dataset, const SmEvaluationOptions *o
     evaluation->gold = sm_gold_new(articles, options->kind, error);
     if (!evaluation->gold)
         return NULL;
-    evaluation->gold->has_impossible = has_impossible(dataset); /* whatever the sample holds */
+    /* The whole dataset decides, whatever the sample holds. */
+    evaluation->gold->has_impossible =
+        sm_kind_can_abstain(evaluation->gold->kind) && has_impossible(dataset);
     evaluation->decoder = (SmDecoder){.decoding = evaluation->gold->kind->decoding,
                                       .max_answer = options->max_answer,
                                       .may_abstain = evaluation->gold->has_impossible};

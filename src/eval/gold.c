@@ -35,7 +35,7 @@ SmGold *sm_gold_new(GPtrArray *articles, const SmKind *kind, GError **error) {
             const SmParagraph *paragraph = article->paragraphs->pdata[p];
             for (guint q = 0; q < paragraph->questions->len; q++) {
                 SmItem item = {article, paragraph, paragraph->questions->pdata[q]};
-                gold->has_impossible |= item.question->is_impossible;
+                gold->has_impossible |= item.question->is_impossible && sm_kind_can_abstain(kind);
                 g_array_append_val(items, item);
             }
         }

@@ -53,6 +53,14 @@ void sm_prediction_add_candidate(SmPrediction *prediction, const char *text, SmS
     g_array_append_val(prediction->candidates, candidate);
 }
 
+void sm_predictions_add_span(SmPredictions *predictions, const char *id, const SmText *context,
+                             SmSpan span) {
+    g_autofree char *text = span.start < span.end ? sm_text_slice(context, span) : NULL;
+    SmPrediction *prediction = sm_predictions_add(predictions, id, text ? text : "");
+    if (text)
+        sm_prediction_add_candidate(prediction, text, span, 0);
+}
+
 const SmPrediction *sm_predictions_find(const SmPredictions *predictions, const char *id) {
     return g_hash_table_lookup(predictions->by_id, id);
 }

@@ -1,6 +1,6 @@
 /* A system's answers, and their two file formats (docs/predict.md). */
 #pragma once
-#include "data/article.h"
+#include "data/text.h"
 
 typedef struct {
     char *text;
@@ -29,6 +29,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmPredictions, sm_predictions_free)
 SmPrediction *sm_predictions_add(SmPredictions *predictions, const char *id, const char *answer);
 void sm_prediction_add_candidate(SmPrediction *prediction, const char *text, SmSpan span,
                                  double score);
+
+/* Adds a prediction of one span with score 0, or of no answer if the span is absent or empty. */
+void sm_predictions_add_span(SmPredictions *predictions, const char *id, const SmText *context,
+                             SmSpan span);
 
 /* NULL if the question was not answered. */
 const SmPrediction *sm_predictions_find(const SmPredictions *predictions, const char *id);

@@ -37,9 +37,11 @@ static void score_text(double *values, const SmGold *gold, const SmQuestion *que
         match = sm_match_squad(prediction->answer, question->answers, gold->has_impossible);
     values[SM_METRIC_EXACT_MATCH] = match.exact_match;
     values[SM_METRIC_F1] = match.f1;
+    if (!gold->has_impossible)
+        return;
     if (question->is_impossible) {
         values[SM_METRIC_NO_ANSWER] = match.exact_match;
-    } else if (gold->has_impossible) {
+    } else {
         values[SM_METRIC_HAS_ANSWER_EXACT_MATCH] = match.exact_match;
         values[SM_METRIC_HAS_ANSWER_F1] = match.f1;
     }
