@@ -1,0 +1,259 @@
+"""Downloads, from servers that these tests run on the loopback interface."""
+
+import csv
+import hashlib
+import os
+import shutil
+import ssl
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from program import refusal, spanmix, the_message
+
+MODEL = "owner/tiny-bert"
+COMMIT = "c0ffee" + "0" * 34
+FILES = {
+    "config.json": b"{}",
+    "vocab.txt": b"[UNK]\n[CLS]\n[SEP]\n",
+    "tokenizer_config.json": b'{"do_lower_case": true}',
+    "model.safetensors": b"weights" * 10000,
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Answers from the server's table of path: (status, headers, body)."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        self.server.requests.append((self.command, self.path, self.headers["Authorization"]))
+        status, headers, body = self.server.routes.get(self.path, (404, {}, b"absent"))
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+            self.close_connection = "Content-Length" in headers
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(tls=None):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.routes, server.requests = {}, []
+        server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        stop(server)
+
+
+def stop(server):
+    server.shutdown()
+    server.server_close()
+
+
+def publish(hub, name, body, status=200, **headers):
+    git_id = hashlib.sha1(b"blob %d\0%s" % (len(body), body)).hexdigest()
+    headers = {"X-Repo-Commit": COMMIT, "ETag": f'"{git_id}"', **headers}
+    for revision in ("main", COMMIT):
+        hub.routes[f"/{MODEL}/resolve/{revision}/{name}"] = (status, headers, body)
+
+
+@pytest.fixture
+def hub(serve, tmp_path, monkeypatch):
+    """A server with a model, which the environment names as the hub and as the corpus mirror."""
+    server = serve()
+    for name, body in FILES.items():
+        publish(server, name, body)
+    for name in [name for name in os.environ if name.startswith("HF_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setenv("SPANMIX_MIRROR", server.url)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    return server
+
+
+def fetch(*args, **options):
+    return Path(spanmix("fetch", *args, **options).stdout.removesuffix("\n"))
+
+
+def failure(*args, **options):
+    return the_message(spanmix("fetch", *args, status=1, **options).stderr)
+
+
+def files_in(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_a_model_goes_to_the_hub_cache_and_then_needs_no_network(hub, tmp_path):
+    cache = tmp_path / "cache/huggingface/hub/models--owner--tiny-bert"
+    folder = fetch(MODEL)
+    assert folder == cache / "snapshots" / COMMIT
+    assert files_in(folder) == FILES
+    assert (cache / "refs/main").read_text() == COMMIT
+    assert (folder / "vocab.txt").resolve().parent == (cache / "blobs").resolve()
+    hub.requests.clear()
+    assert fetch(MODEL) == fetch(MODEL, env={"HF_HUB_OFFLINE": "1"}) == folder
+    assert hub.requests == []
+
+
+def test_the_cache_variables(hub, tmp_path):
+    assert fetch(MODEL, env={"HF_HOME": "my home"}).parts[:2] == ("my home", "hub")
+    assert fetch(MODEL, env={"HF_HOME": "a", "HF_HUB_CACHE": "b"}).parts[0] == "b"
+
+
+def test_a_model_with_pickled_weights_and_no_tokenizer_config(hub):
+    publish(hub, "model.safetensors", b"", 404)
+    publish(hub, "tokenizer_config.json", b"", 404)
+    publish(hub, "pytorch_model.bin", b"pickle")
+    assert sorted(files_in(fetch(MODEL))) == ["config.json", "pytorch_model.bin", "vocab.txt"]
+
+
+def test_the_token_does_not_follow_a_redirect(hub, serve):
+    store, weights = serve(), FILES["model.safetensors"]
+    store.routes["/blob"] = (200, {"ETag": '"the store\'s own"'}, weights)
+    tag = {"X-Linked-ETag": f'"{hashlib.sha256(weights).hexdigest()}"'}
+    publish(hub, "model.safetensors", b"Found", 302, Location=f"{store.url}/blob", **tag)
+    assert files_in(fetch(MODEL, env={"HF_TOKEN": "made-up"})) == FILES
+    assert {token for *_, token in hub.requests} == {"Bearer made-up"}
+    assert {token for *_, token in store.requests} == {None}
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"Content-Length": 999}, "model.safetensors: "),
+        ({"ETag": '"' + "a" * 64 + '"'}, "does not match its checksum"),
+        ({"ETag": '"' + "a" * 40 + '"'}, "does not match its checksum"),
+        ({"ETag": '"../../outside"'}, "no checksum"),
+        ({"status": 503}, "status 503"),
+    ],
+)
+def test_a_broken_download_leaves_nothing_half_written(hub, tmp_path, fault, message):
+    publish(hub, "model.safetensors", b"half", **fault)
+    assert message in failure(MODEL)
+    assert set(files_in(tmp_path).values()) < set(FILES.values())
+    publish(hub, "model.safetensors", FILES["model.safetensors"])
+    hub.requests.clear()
+    assert files_in(fetch(MODEL)) == FILES
+    assert [method for method, *_ in hub.requests].count("GET") == 1
+
+
+def test_without_a_network_the_message_says_what_to_run(hub):
+    assert f"spanmix fetch {MODEL}` on the login node" in refusal(
+        "fetch", MODEL, env={"HF_HUB_OFFLINE": "true"}
+    )
+    assert hub.requests == []
+    stop(hub)
+    assert f"`spanmix fetch {MODEL}` on the login node" in failure(MODEL)
+
+
+@pytest.mark.parametrize("path", ["./model", "/no/model", "../x", "a/b/c", "runs/model", "", "é"])
+def test_a_missing_path_is_not_taken_for_an_id(hub, tmp_path, path):
+    (tmp_path / "runs").mkdir()
+    assert f"{path}: no such folder" in refusal("fetch", path)
+    assert hub.requests == []
+
+
+def test_models_that_cannot_be_had(hub):
+    assert "no such folder, and no such model at" in refusal("fetch", "owner/other")
+    publish(hub, "vocab.txt", b"", 404)
+    assert "has no vocab.txt" in refusal("fetch", MODEL)
+    publish(hub, "config.json", b"", 401)
+    assert "HF_TOKEN" in refusal("fetch", MODEL)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_sites_certificates_are_trusted_when_named(hub, serve):
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test "
+        "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out site.pem"
+    )
+    subprocess.run(command.split(), check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("site.pem", "key.pem")
+    secure = serve(tls)
+    secure.routes = hub.routes
+    env = {"HF_ENDPOINT": secure.url, "CURL_CA_BUNDLE": "", "SSL_CERT_FILE": ""}
+    assert "certificate" in failure(MODEL, env=env)
+    for variable in ("CURL_CA_BUNDLE", "SSL_CERT_FILE"):
+        folder = fetch(MODEL, env={**env, variable: "site.pem", "HF_HOME": variable})
+        assert files_in(folder) == FILES
+
+
+def fill_mirror(mirror, data, folder):
+    """Serve a corpus's files at the addresses that sources.tsv records."""
+    with open(data / "sources.tsv") as table:
+        for row in csv.DictReader(table, delimiter="\t"):
+            if row["file"].startswith(folder + "/"):
+                path = "/raw.githubusercontent.com/{github_repository}/{commit}/{path}".format(
+                    **row
+                )
+                mirror.routes[path] = (200, {}, (data / row["file"]).read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "licence"),
+    [
+        ("gum", "gum", "CC BY 4.0"),
+        ("litbank", "litbank", "CC BY 4.0"),
+        ("opensubtitles", "ellipsis/opensub-sluice", "no licence is stated"),
+    ],
+)
+def test_a_corpus_arrives_whole_with_its_licence(hub, data, tmp_path, name, folder, licence):
+    fill_mirror(hub, data, folder)
+    done = spanmix("fetch", "--corpus", name, env={"HF_TOKEN": "made-up"})
+    assert done.stdout == f"{tmp_path}/cache/spanmix/{folder}\n"
+    assert licence in done.stderr
+    assert files_in(tmp_path / "cache/spanmix" / folder) == files_in(data / folder)
+    assert {token for *_, token in hub.requests} == {None}
+    stop(hub)
+    assert spanmix("fetch", "--corpus", name).stdout == done.stdout
+
+
+def test_a_changed_document_is_neither_taken_nor_overwritten(hub, data):
+    fill_mirror(hub, data, "litbank")
+    path = next(path for path in hub.routes if "persuasion" in path)
+    hub.routes[path] = (200, {}, b"changed")
+    assert "not the pinned" in failure("--corpus", "litbank", "-o", "out")
+    assert os.listdir("out/litbank") == ["splits"]
+
+    fill_mirror(hub, data, "litbank")
+    edited = fetch("--corpus", "litbank", "-o", "out") / "conll" / Path(path).name
+    edited.write_text("my edit")
+    assert "differs from the pinned" in refusal("fetch", "--corpus", "litbank", "-o", "out")
+    assert edited.read_text() == "my edit"
+
+
+def test_squad_must_match_its_checksum(hub, tmp_path):
+    assert "train-v1.1.json: the server answered with status 404" in failure("--corpus", "squad")
+    hub.routes["/rajpurkar.github.io/SQuAD-explorer/dataset/train-v1.1.json"] = (200, {}, b"{}")
+    assert "not the pinned 3527663986b8" in failure("--corpus", "squad")
+    assert files_in(tmp_path) == {}
+
+
+def test_bad_usage(hub):
+    assert "known: squad, gum, litbank, opensubtitles" in refusal("fetch", "--corpus", "wsj")
+    assert "either a model or a corpus" in refusal("fetch")
+    assert "either a model or a corpus" in refusal("fetch", MODEL, "--corpus", "gum")
+    assert "-o is for corpora" in refusal("fetch", MODEL, "-o", "x")
