@@ -8,7 +8,7 @@ typedef struct {
     GHashTable *unseen; /* the evaluation set's hashes that the training set has not shown */
     SmOverlap *overlap;
     size_t n_hashes, n_shared_hashes;
-    size_t last_shared_article;
+    size_t last_article, last_shared_article;
 } Search;
 
 static void remember(const SmContextPrints *prints, void *unseen) {
@@ -26,6 +26,9 @@ static void tally(const SmContextPrints *prints, void *data) {
     size_t n_shared = 0;
     for (size_t i = 0; i < prints->n_hashes; i++)
         n_shared += !g_hash_table_contains(search->unseen, GSIZE_TO_POINTER(prints->hashes[i]));
+    search->overlap->n_questions += prints->n_questions;
+    search->overlap->n_articles += prints->article != search->last_article;
+    search->last_article = prints->article;
     search->n_hashes += prints->n_hashes;
     search->n_shared_hashes += n_shared;
     if (n_shared < CLAMP(prints->n_hashes, 1, 2) ||
@@ -36,16 +39,24 @@ static void tally(const SmContextPrints *prints, void *data) {
     search->last_shared_article = prints->article;
 }
 
-bool sm_overlap_measure(SmDataset *training, SmDataset *evaluation, SmOverlap *overlap,
-                        GError **error) {
+bool sm_overlap_of_streams(SmStream training, SmStream evaluation, SmOverlap *overlap,
+                           GError **error) {
     g_autoptr(GHashTable) unseen = g_hash_table_new(NULL, NULL);
-    *overlap = (SmOverlap){.n_questions = sm_dataset_n_questions(evaluation),
-                           .n_articles = sm_dataset_n_articles(evaluation)};
-    Search search = {.unseen = unseen, .overlap = overlap, .last_shared_article = SIZE_MAX};
-    if (!sm_dataset_visit_prints(evaluation, remember, unseen, error) ||
-        !sm_dataset_visit_prints(training, strike_off, unseen, error) ||
-        !sm_dataset_visit_prints(evaluation, tally, &search, error))
+    *overlap = (SmOverlap){0};
+    Search search = {.unseen = unseen,
+                     .overlap = overlap,
+                     .last_article = SIZE_MAX,
+                     .last_shared_article = SIZE_MAX};
+    if (!sm_stream_visit_prints(evaluation, remember, unseen, error) ||
+        !sm_stream_visit_prints(training, strike_off, unseen, error) ||
+        !sm_stream_visit_prints(evaluation, tally, &search, error))
         return false;
     overlap->shared_text = (double)search.n_shared_hashes / (double)MAX(search.n_hashes, 1);
     return true;
+}
+
+bool sm_overlap_measure(SmDataset *training, SmDataset *evaluation, SmOverlap *overlap,
+                        GError **error) {
+    return sm_overlap_of_streams((SmStream){.dataset = training}, (SmStream){.dataset = evaluation},
+                                 overlap, error);
 }

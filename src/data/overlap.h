@@ -1,9 +1,9 @@
 /* Text that a training set shares with an evaluation set, found through the fingerprints that
  * shards store. Case, spacing, punctuation and tokenisation make no difference. */
 #pragma once
-#include "data/dataset.h"
+#include "data/stream.h"
 
-/* All counts are of the evaluation set. */
+/* All counts are of the evaluation set, and leave out articles without questions. */
 typedef struct {
     size_t n_questions, n_shared_questions; /* shared: much of its context is in the training set */
     size_t n_articles, n_shared_articles;   /* shared: it has a shared question */
@@ -14,3 +14,7 @@ typedef struct {
  * sm_stop_check. Warn when n_shared_articles is not 0. */
 bool sm_overlap_measure(SmDataset *training, SmDataset *evaluation, SmOverlap *overlap,
                         GError **error);
+
+/* The same where either set may be a pairs file. */
+bool sm_overlap_of_streams(SmStream training, SmStream evaluation, SmOverlap *overlap,
+                           GError **error);

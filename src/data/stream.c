@@ -1,0 +1,67 @@
+#include "data/stream.h"
+
+#include "base/output.h"
+#include "data/fingerprint.h"
+
+bool sm_stream_open(SmStream *stream, const char *path, const SmTokenizer *tokenizer,
+                    const SmWindowing *windowing, GError **error) {
+    *stream = (SmStream){.path = path};
+    bool is_pairs = !g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (is_pairs && !tokenizer)
+        return true;
+    g_autofree char *scratch = is_pairs ? g_dir_make_tmp("spanmix-XXXXXX", error) : NULL;
+    if (is_pairs && !scratch)
+        return false;
+    g_autofree char *folder = scratch ? g_build_filename(scratch, "shards", NULL) : NULL;
+    stream->dataset = sm_dataset_open(path, folder, tokenizer, windowing, error);
+    if (scratch)
+        sm_remove_tree(scratch); /* the dataset holds its files open */
+    return stream->dataset;
+}
+
+void sm_stream_clear(SmStream *stream) {
+    g_clear_pointer(&stream->dataset, sm_dataset_free);
+}
+
+bool sm_stream_read(SmStream stream, SmArticleSink sink, void *data, GError **error) {
+    if (!stream.dataset)
+        return sm_pairs_read(stream.path, sink, data, error);
+    for (size_t i = 0; i < sm_dataset_n_articles(stream.dataset); i++) {
+        SmArticle *article = sm_dataset_read_article(stream.dataset, i, error);
+        if (!article || !sink(article, data, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    SmPrintsVisitor visit;
+    void *data;
+    size_t article;
+} Printer;
+
+static bool print_article(SmArticle *owned, void *data, G_GNUC_UNUSED GError **error) {
+    g_autoptr(SmArticle) article = owned;
+    g_autoptr(GArray) hashes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    Printer *printer = data;
+    for (guint i = 0; i < article->paragraphs->len; i++) {
+        const SmParagraph *paragraph = article->paragraphs->pdata[i];
+        if (paragraph->questions->len == 0)
+            continue;
+        g_array_set_size(hashes, 0);
+        sm_fingerprint(paragraph->context, hashes);
+        printer->visit(&(SmContextPrints){.article = printer->article,
+                                          .n_questions = paragraph->questions->len,
+                                          .hashes = (const uint64_t *)hashes->data,
+                                          .n_hashes = hashes->len},
+                       printer->data);
+    }
+    printer->article++;
+    return true;
+}
+
+bool sm_stream_visit_prints(SmStream stream, SmPrintsVisitor visit, void *data, GError **error) {
+    return stream.dataset
+               ? sm_dataset_visit_prints(stream.dataset, visit, data, error)
+               : sm_pairs_read(stream.path, print_article, &(Printer){visit, data, 0}, error);
+}

@@ -1,0 +1,27 @@
+/* What `inspect` says of a dataset, as JSON and as text. docs/inspect.md defines the figures. */
+#pragma once
+#include "data/stream.h"
+
+typedef struct {
+    const SmKind *kind; /* NULL takes the pairs' own, or else squad */
+    int32_t max_answer;
+} SmInspectionOptions;
+
+/* Figures about word pieces and windows need a stream with a dataset, all of which is checked. */
+cJSON *sm_inspect(SmStream stream, const SmInspectionOptions *options, GError **error);
+
+/* Adds to the report on `stream` how much of its text a training set has. */
+bool sm_inspect_overlap(cJSON *report, SmStream stream, SmStream training, GError **error);
+
+/* One question, with its windows if the stream has a dataset. */
+cJSON *sm_inspect_example(SmStream stream, const char *id, GError **error);
+
+/* The key for a role in reports and examples. */
+const char *sm_window_role_name(SmWindowRole role);
+
+/* The caller frees these. `reports` is an array; each gets a column. */
+char *sm_inspection_render(const cJSON *reports);
+char *sm_inspection_render_example(const cJSON *example);
+
+/* A line for each member of a flat object. */
+char *sm_inspection_render_fields(const cJSON *object);
