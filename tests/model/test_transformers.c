@@ -1,0 +1,151 @@
+/* The tiny models against the values that transformers computed for them. */
+#include "kernels/dispatch.h"
+#include "model/safetensors.h"
+#include "support/models.h"
+
+#include <math.h>
+
+static const double TOLERANCE = 1e-4;
+
+static const char *const models[] = {"tiny-bert"};
+
+/* One chunk; then several, whose gradients add up in each of the two ways. */
+static const SmReplicaOptions layouts[] = {
+    {0},
+    {.chunk_tokens = FIXTURE_MAX_LENGTH},
+    {.chunk_tokens = FIXTURE_MAX_LENGTH, .exact_sums = true, .n_tiles = 4},
+};
+
+static double *expected(const char *model, const char *group, const SmTensor *shape) {
+    GError *error = NULL;
+    g_autofree char *name = g_strconcat(group, shape->name, NULL);
+    size_t n = MAX(shape->n_rows, 1) * shape->width;
+    float *values = nan_floats(n);
+    g_autoptr(SmSafetensors) file =
+        sm_safetensors_open(fixture_path(model, "expected.safetensors"), &error);
+    assert_no_error(error);
+    sm_safetensors_read(file, name, shape->n_rows, shape->width, values, &error);
+    assert_no_error(error);
+    return as_doubles(values, n);
+}
+
+/* Returns the worst error. */
+typedef double Check(const char *model, SmReplica *replica);
+
+static void check_everywhere(const char *model, const char *what, Check *check) {
+    double worst = 0;
+    for (const SmKernels *const *kernels = sm_kernels_supported(); *kernels; kernels++)
+        for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+            describe_case("%s, %s, layout %zu", model, (*kernels)->name, i);
+            g_setenv("SPANMIX_KERNELS", (*kernels)->name, TRUE);
+            g_autoptr(SmReplica) replica = replica_of(fixture_path(model, NULL), NULL, layouts[i]);
+            worst = fmax(worst, check(model, replica));
+            release_arrays();
+        }
+    print_message("%s, %s: worst relative error %.2g\n", model, what, worst);
+}
+
+static double check_logits(const char *model, SmReplica *replica) {
+    g_autoptr(SmBatch) batch = fixture_batch(1);
+    SmTensor logits = {.name = "logits", .n_rows = batch->n_tokens, .width = 2};
+    return assert_close(predict_batch(replica, batch), expected(model, "", &logits),
+                        2 * batch->n_tokens, TOLERANCE, "logits");
+}
+
+static double check_gradients(const char *model, SmReplica *replica) {
+    const SmParams *params = &replica->encoder->params;
+    g_autoptr(SmBatch) other = fixture_batch(2);
+    g_autoptr(SmBatch) batch = fixture_batch(1);
+    differentiate_batch(replica, other, 0); /* leaves values that must not leak into the next */
+    differentiate_batch(replica, batch, 0);
+    const float *gradients = dense_gradients(replica);
+    double worst = 0;
+    for (size_t t = 0; t < params->tensors->len; t++) {
+        const SmTensor *tensor = sm_params_tensor(params, t);
+        const float *actual = gradients + tensor->offset;
+        const double *wanted = expected(model, "gradient.", tensor);
+        if (!has_zero_gradient(params, t)) {
+            worst =
+                fmax(worst, assert_close(actual, wanted, tensor->size, TOLERANCE, tensor->name));
+            continue;
+        }
+        for (size_t i = 0; i < tensor->size; i++) {
+            assert_within(wanted[i], 0, 1e-12, tensor->name);
+            assert_within(actual[i], 0, 1e-6, tensor->name);
+        }
+    }
+    return worst;
+}
+
+static double check_steps(const char *model, SmReplica *replica) {
+    g_autofree double *squares = g_new(double, sm_optimizer_n_squares(replica->optimizer));
+    const double *losses = expected(model, "", &(SmTensor){"losses", .width = FIXTURE_STEPS});
+    const double *norms = expected(model, "", &(SmTensor){"norms", .width = FIXTURE_STEPS});
+    double worst = 0;
+    int n_clipped = 0;
+    for (int64_t i = 0; i < FIXTURE_STEPS; i++) {
+        g_autoptr(SmBatch) batch = fixture_batch(i + 1);
+        SmUpdate update = fixture_update(i + 1);
+        float loss = (float)differentiate_batch(replica, batch, 0);
+        sm_optimizer_square(replica->optimizer, replica->gradients, &replica->word_rows, squares);
+        double norm = sm_optimizer_norm(replica->optimizer, squares);
+        sm_optimizer_update(replica->optimizer, replica->weights, replica->gradients,
+                            &replica->word_rows, norm, &update);
+        worst = fmax(worst, assert_close(&loss, losses + i, 1, TOLERANCE, "loss"));
+        worst = fmax(worst, assert_close(&(float){(float)norm}, norms + i, 1, TOLERANCE, "norm"));
+        n_clipped += norm > update.clip_norm;
+    }
+    assert_in_range(n_clipped, 1, FIXTURE_STEPS - 1);
+    return worst;
+}
+
+/* Compares how far the weights moved, since the weights themselves would hide a wrong step. */
+static double check_trained_weights(const char *model, SmReplica *replica) {
+    const SmParams *params = &replica->encoder->params;
+    const float *before = copy_floats(replica->weights, params->size);
+    check_steps(model, replica);
+    double worst = 0;
+    for (size_t t = 0; t < params->tensors->len; t++) {
+        const SmTensor *tensor = sm_params_tensor(params, t);
+        if (has_zero_gradient(params, t)) /* Adam scales their rounding noise up to full steps */
+            continue;
+        float *moved = replica->weights + tensor->offset;
+        double *wanted = expected(model, "trained.", tensor);
+        for (size_t i = 0; i < tensor->size; i++) {
+            moved[i] -= before[tensor->offset + i];
+            wanted[i] -= before[tensor->offset + i];
+        }
+        worst = fmax(worst, assert_close(moved, wanted, tensor->size, TOLERANCE, tensor->name));
+    }
+    return worst;
+}
+
+TEST(logits_agree) {
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++)
+        check_everywhere(models[i], "logits", check_logits);
+}
+
+TEST(every_gradient_agrees) {
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++)
+        check_everywhere(models[i], "gradients", check_gradients);
+}
+
+TEST(losses_and_norms_of_ten_steps_agree) {
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++)
+        check_everywhere(models[i], "losses and norms", check_steps);
+}
+
+TEST(weights_after_ten_steps_agree) {
+    check_everywhere("tiny-bert", "change of the weights", check_trained_weights);
+}
+
+int main(void) {
+    sm_kernels_set_threads(1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(logits_agree),
+        cmocka_unit_test(every_gradient_agrees),
+        cmocka_unit_test(losses_and_norms_of_ten_steps_agree),
+        cmocka_unit_test(weights_after_ten_steps_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

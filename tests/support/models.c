@@ -1,0 +1,122 @@
+#include "support/models.h"
+
+#include "base/random.h"
+
+#include <string.h>
+
+static const SmReplicaHooks no_hooks;
+
+const char *fixture_path(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(SM_SOURCE_DIR, "tests/fixtures", folder, name, NULL);
+    return g_intern_string(path);
+}
+
+static const cJSON *training_setting(const char *key) {
+    static cJSON *training;
+    if (!training)
+        training = sm_json_read(fixture_path("training.json", NULL), NULL);
+    assert_non_null(training);
+    return sm_json_get(training, key);
+}
+
+SmUpdate fixture_update(int64_t step) {
+    return (SmUpdate){.step = step,
+                      .rate = training_setting("rate")->valuedouble,
+                      .weight_decay = training_setting("weight_decay")->valuedouble,
+                      .clip_norm = training_setting("clip_norm")->valuedouble};
+}
+
+SmBatch *fixture_batch(int64_t step) {
+    SmBatch *batch = sm_batch_new(FIXTURE_MAX_EXAMPLES, FIXTURE_MAX_LENGTH);
+    const cJSON *windows = cJSON_GetArrayItem(training_setting("batches"), (int)step - 1);
+    const cJSON *json, *token;
+    cJSON_ArrayForEach (json, windows) {
+        SmWindow window = {.context_start = sm_json_get(json, "context_start")->valueint};
+        const cJSON *gold = sm_json_get(json, "gold")->child;
+        if (gold)
+            window.gold[window.n_gold++] = (SmTokenSpan){gold->valueint, gold->next->valueint};
+        cJSON_ArrayForEach (token, sm_json_get(json, "tokens"))
+            batch->tokens[batch->n_tokens + (size_t)window.n_tokens++] = token->valueint;
+        batch->examples[batch->n_examples++] =
+            (SmExample){.window = window,
+                        .dropout_key = sm_random((uint64_t)step, batch->n_tokens),
+                        .first_token = batch->n_tokens};
+        batch->n_tokens += (size_t)window.n_tokens;
+    }
+    return batch;
+}
+
+SmReplica *replica_of(const char *model, const char *const *heads, SmReplicaOptions options) {
+    GError *error = NULL;
+    options.max_examples = FIXTURE_MAX_EXAMPLES;
+    options.max_length = FIXTURE_MAX_LENGTH;
+    options.trains = true;
+    if (!options.chunk_tokens)
+        options.chunk_tokens = options.max_examples * options.max_length;
+    g_autoptr(SmModelFolder) folder = sm_model_folder_open(model, &error);
+    assert_no_error(error);
+    SmEncoder *encoder =
+        sm_encoder_new(folder->config, heads ? heads : (const char *[]){NULL}, &error);
+    assert_no_error(error);
+    SmReplica *replica = sm_replica_new(encoder, &options, (SmPart){0, 1}, &error);
+    assert_no_error(error);
+    sm_model_folder_read_weights(folder, encoder, NULL, replica->weights, &error);
+    assert_no_error(error);
+    return replica;
+}
+
+static SmPlan *plan_for(const SmReplica *replica, const SmBatch *batch) {
+    g_autoptr(SmPlanner) planner =
+        sm_planner_new(&(SmPlannerOptions){.max_examples = FIXTURE_MAX_EXAMPLES,
+                                           .n_ranks = 1,
+                                           .chunk_tokens = replica->options.chunk_tokens,
+                                           .cost = replica->encoder->cost});
+    SmPlan *plan = sm_plan_new(FIXTURE_MAX_EXAMPLES, FIXTURE_MAX_LENGTH, NULL);
+    sm_planner_balance(planner, batch, plan);
+    return plan;
+}
+
+float *predict_batch(SmReplica *replica, const SmBatch *batch) {
+    g_autoptr(SmPlan) plan = plan_for(replica, batch);
+    sm_replica_predict(replica, plan, &no_hooks);
+    float *logits = nan_floats(2 * batch->n_tokens);
+    const float *next = replica->logits;
+    for (size_t i = 0; i < batch->n_examples; i++) {
+        const SmExample *example = &batch->examples[plan->slots[i]];
+        size_t n = 2 * (size_t)example->window.n_tokens;
+        memcpy(logits + 2 * example->first_token, next, n * sizeof *next);
+        next += n;
+    }
+    return logits;
+}
+
+double differentiate_batch(SmReplica *replica, const SmBatch *batch, float dropout) {
+    g_autoptr(SmPlan) plan = plan_for(replica, batch);
+    double losses[FIXTURE_MAX_EXAMPLES], sum = 0;
+    sm_replica_list_words(replica, plan);
+    sm_replica_differentiate(replica, plan, dropout, &no_hooks, losses);
+    if (replica->exact_sums)
+        sm_replica_round_sums(replica);
+    for (size_t i = 0; i < batch->n_examples; i++)
+        sum += losses[i];
+    return sum / (double)batch->n_examples;
+}
+
+float *dense_gradients(const SmReplica *replica) {
+    const SmTensor *table = sm_params_tensor(&replica->encoder->params, 0);
+    float *dense = copy_floats(replica->gradients, replica->encoder->params.size);
+    memset(dense, 0, table->size * sizeof *dense);
+    for (size_t row = 0; row < replica->word_rows.n_words; row++)
+        memcpy(dense + (size_t)replica->word_rows.words[row] * table->width,
+               replica->gradients + row * table->width, table->width * sizeof *dense);
+    return dense;
+}
+
+bool has_zero_gradient(const SmParams *params, size_t index) {
+    const SmTensor *tensor = sm_params_tensor(params, index);
+    if (tensor->role != SM_TENSOR_BIAS)
+        return false;
+    bool is_last_shift = !tensor->fallback && sm_params_tensor(params, index + 1)->fallback;
+    return tensor->fallback || is_last_shift || g_str_has_suffix(tensor->name, ".key.bias") ||
+           g_str_has_suffix(tensor->name, ".k_lin.bias");
+}
