@@ -18,7 +18,7 @@ static const SmUsage usage = {
         "  coref        muc*, b_cubed*, ceaf_e*, their mean conll*, linked*; singletons count\n"
         "  bridging     strict, lenient, strict_mapped*\n"
         "A label file has a question's id and its labels on each line, separated by tabs, or by\n"
-        "commas if named .csv. A first line that starts with \"id\" names the columns.\n\n"
+        "commas if named .csv. A line that starts with \"id\" names the columns.\n\n"
         "Example:\n"
         "  spanmix score coref/test.json predictions.jsonl --by form",
     .min_arguments = 2,

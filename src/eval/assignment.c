@@ -27,6 +27,7 @@ typedef struct {
     Column *columns;
     GSequence *queue;   /* of Column, nearest first */
     GPtrArray *reached; /* of Column */
+    double bound;       /* the distance of the nearest free column so far */
 } Search;
 
 static int compare_columns(const void *first, const void *second, G_GNUC_UNUSED void *data) {
@@ -43,22 +44,27 @@ static double cost(const Search *search, const SmEdge *edge) {
 static void relax(Search *search, const SmEdge *edge, double row_distance) {
     Column *column = &search->columns[edge->column];
     double distance = row_distance + cost(search, edge);
+    if (distance >= search->bound)
+        return;
     if (!column->reached_by)
         g_ptr_array_add(search->reached, column);
     else if (column->queued && distance < column->distance)
         g_sequence_remove(column->queued);
     else
         return;
+    if (!column->match)
+        search->bound = distance;
     column->distance = distance;
     column->reached_by = edge;
     column->queued = g_sequence_insert_sorted(search->queue, column, compare_columns, NULL);
 }
 
 static Column *find_free_column(Search *search, const Row *row) {
+    search->bound = G_MAXDOUBLE;
     for (double distance = 0;;) {
+        relax(search, &row->unmatched, distance);
         for (const SmEdge *edge = row->edges; edge != row->edges_end; edge++)
             relax(search, edge, distance);
-        relax(search, &row->unmatched, distance);
         Column *nearest = g_sequence_get(g_sequence_get_begin_iter(search->queue));
         g_sequence_remove(g_steal_pointer(&nearest->queued));
         if (!nearest->match)
@@ -93,7 +99,7 @@ double sm_assignment_weight(const SmEdge *edges, size_t n_edges, size_t n_rows, 
     g_autofree Column *columns = g_new0(Column, n_columns + n_rows);
     g_autoptr(GSequence) queue = g_sequence_new(NULL);
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
-    Search search = {rows, columns, queue, reached};
+    Search search = {rows, columns, queue, reached, 0};
     for (size_t r = 0, e = 0; r < n_rows; r++) {
         rows[r].edges = edges + e;
         while (e < n_edges && edges[e].row == r)

@@ -114,7 +114,10 @@ static GPtrArray *split_fields(const char *line, char separator) {
         g_autoptr(GString) field = g_string_new(NULL);
         if (!(line = read_field(line, separator, field)))
             return NULL;
-        g_ptr_array_add(fields, g_strdup(g_strstrip(field->str)));
+        /* A label is the same however its accents are encoded; an id must stay as it is. */
+        const char *text = g_strstrip(field->str);
+        g_ptr_array_add(fields,
+                        fields->len ? g_utf8_normalize(text, -1, G_NORMALIZE_NFC) : g_strdup(text));
     } while (*line++);
     while (fields->len > 0 && !*(char *)fields->pdata[fields->len - 1])
         g_ptr_array_remove_index(fields, fields->len - 1);
@@ -139,10 +142,12 @@ static bool read_labels(const char *path, GHashTable *rows, guint *n_fields, GEr
             return sm_lines_fail(lines, error, "the first column must hold a question's id");
         if (fields->len > 1 + MAX_LABEL_COLUMNS)
             return sm_lines_fail(lines, error, "more than %d columns of labels", MAX_LABEL_COLUMNS);
-        if (g_hash_table_size(rows) == 0 && g_ascii_strcasecmp(id, "id") == 0)
+        if (g_ascii_strcasecmp(id, "id") == 0)
             *id = '\0';
         if (g_hash_table_contains(rows, id))
-            return sm_lines_fail(lines, error, "'%s' is labelled twice", id);
+            return sm_lines_fail(lines, error,
+                                 "'%s' is labelled twice; the first column must hold ids",
+                                 *id ? id : "id");
         *n_fields = MAX(*n_fields, fields->len);
         g_hash_table_insert(rows, id, g_steal_pointer(&fields));
     }

@@ -94,7 +94,7 @@ def test_scores_by_attribute(sluices):
     [
         ("labels.tsv", "a\tnear, easy\nc\tnear, easy\nother\tfar\n", "label"),
         ("labels.txt", "\ufeffID\tgap\r\n\r\na\tnear, easy \t\r\nb\t\r\nc\tnear, easy", "gap"),
-        ("labels.CSV", 'id,gap\n"a","near, easy"\n,\nc, "near, easy",\n', "gap"),
+        ("labels.CSV", 'My labels\nid,gap\n"a","near, easy"\n,\nc, "near, easy",\n', "gap"),
     ],
 )
 def test_scores_by_label_file(sluices, tmp_path, name, text, heading):
@@ -105,6 +105,11 @@ def test_scores_by_label_file(sluices, tmp_path, name, text, heading):
         "near, easy": 90,
         "(none)": 40,
     }
+
+
+def test_labels_are_equal_however_their_accents_are_encoded(sluices, tmp_path):
+    (tmp_path / "labels").write_bytes("a\t\u00e9\nb\te\u0301\n".encode())
+    assert score(*sluices, "--labels", tmp_path / "labels")["by"]["label"]["é"]["questions"] == 2
 
 
 def test_a_bare_list_of_ids_is_a_slice(sluices, tmp_path):
