@@ -21,6 +21,12 @@ static const char POSTMODIFIER_OPENERS[] =
     "over since than through throughout to toward towards under until upon via with within "
     "without that which who whom whose where when why , ; : ( [ -- \xe2\x80\x94 -lrb- ";
 
+static const char TIME_NOUNS[] =
+    " today yesterday tomorrow tonight morning afternoon evening night minute minutes hour hours "
+    "day days week weeks weekend month months quarter year years decade decades century centuries "
+    "spring summer autumn winter monday tuesday wednesday thursday friday saturday sunday january "
+    "february march april may june july august september october november december ";
+
 bool sm_word_is_in(const char *word, const char *list) {
     char key[32];
     if (!*word || strchr(word, ' ') || g_snprintf(key, sizeof key, " %s ", word) >= (int)sizeof key)
@@ -135,6 +141,10 @@ bool sm_english_is_pronoun(const char *word) {
 
 bool sm_english_is_wh_word(const char *word) {
     return sm_word_is_in(word, " how what when where which who whom whose why ");
+}
+
+bool sm_english_is_time_noun(const char *word) {
+    return sm_word_is_in(word, TIME_NOUNS);
 }
 
 const char *sm_english_form(const SmText *text, SmSpan phrase, SmSpan head) {

@@ -20,6 +20,7 @@ SmSpan sm_english_head(const SmText *text, SmSpan phrase);
 bool sm_english_is_determiner(const char *word);
 bool sm_english_is_pronoun(const char *word);
 bool sm_english_is_wh_word(const char *word);
+bool sm_english_is_time_noun(const char *word);
 
 /* "pronoun", "name", "definite", "demonstrative", "possessive", "indefinite" or "bare". */
 const char *sm_english_form(const SmText *text, SmSpan phrase, SmSpan head);

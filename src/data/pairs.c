@@ -1,6 +1,7 @@
 #include "data/pairs.h"
 
 #include "base/input.h"
+#include "base/log.h"
 #include "base/output.h"
 #include "base/random.h"
 
@@ -24,14 +25,17 @@ void sm_id_set_free(SmIdSet *ids) {
     g_free(ids);
 }
 
+bool sm_id_set_add_question(SmIdSet *ids, const SmQuestion *question, GError **error) {
+    return g_hash_table_add(ids->hashes, GSIZE_TO_POINTER(sm_random_named(0, question->id))) ||
+           sm_bad_input(error, "the id '%s' is used twice", question->id);
+}
+
 bool sm_id_set_add(SmIdSet *ids, const SmArticle *article, GError **error) {
     for (guint p = 0; p < article->paragraphs->len; p++) {
         const SmParagraph *paragraph = article->paragraphs->pdata[p];
-        for (guint q = 0; q < paragraph->questions->len; q++) {
-            const SmQuestion *question = paragraph->questions->pdata[q];
-            if (!g_hash_table_add(ids->hashes, GSIZE_TO_POINTER(sm_random_named(0, question->id))))
-                return sm_bad_input(error, "the id '%s' is used twice", question->id);
-        }
+        for (guint q = 0; q < paragraph->questions->len; q++)
+            if (!sm_id_set_add_question(ids, paragraph->questions->pdata[q], error))
+                return false;
     }
     return true;
 }
@@ -146,9 +150,12 @@ void sm_pairs_writer_add(SmPairsWriter *writer, const SmArticle *article) {
 }
 
 bool sm_pairs_writer_commit(SmPairsWriter *writer, GError **error) {
-    if (!writer->is_json_lines)
-        fprintf(sm_output_stream(writer->output), "\n],\"version\":\"%s\"}\n",
-                writer->has_impossible ? "v2.0" : "1.1");
+    FILE *stream = sm_output_stream(writer->output);
+    if (!writer->is_json_lines) {
+        fprintf(stream, "\n],\"version\":\"%s\"}\n", writer->has_impossible ? "v2.0" : "1.1");
+        if (ftello(stream) > (off_t)SM_MAX_TEXT_BYTES)
+            sm_warn("these pairs pass 1 GiB, which spanmix reads only from a file named .jsonl");
+    }
     return sm_output_commit(writer->output, error);
 }
 

@@ -20,6 +20,7 @@ GPtrArray *sm_pairs_load(const char *path, GError **error);
 typedef struct SmIdSet SmIdSet;
 SmIdSet *sm_id_set_new(void);
 bool sm_id_set_add(SmIdSet *ids, const SmArticle *article, GError **error);
+bool sm_id_set_add_question(SmIdSet *ids, const SmQuestion *question, GError **error);
 void sm_id_set_free(SmIdSet *ids);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmIdSet, sm_id_set_free)
 

@@ -147,6 +147,8 @@ SmQuestion *sm_asker_ask(SmAsker *asker, const char *id, SmSpan span, int32_t co
 
 static void describe_place(const SmAsker *asker, SmSpan answer) {
     static const char *const distances[] = {"0", "1", "2", "3-5", "3-5", "3-5", "6+"};
+    if (sm_json_get(asker->question->attributes, "distance"))
+        return;
     SmSpan anaphor = asker->anaphor;
     int32_t distance = abs(sentence_at(asker, anaphor.start) - sentence_at(asker, answer.start));
     sm_question_set_attribute(asker->question, "distance", distances[MIN(distance, 6)]);
@@ -167,8 +169,7 @@ static bool add_if_inside(const SmAsker *asker, GArray *answers, SmSpan span) {
 }
 
 bool sm_asker_answer(SmAsker *asker, SmSpan span) {
-    if (!sm_json_get(asker->question->attributes, "distance"))
-        describe_place(asker, span);
+    describe_place(asker, span);
     if (!add_if_inside(asker, asker->question->answers, span))
         return false;
     asker->question->is_impossible = false;
@@ -177,4 +178,10 @@ bool sm_asker_answer(SmAsker *asker, SmSpan span) {
 
 void sm_asker_lenient_answer(SmAsker *asker, SmSpan span) {
     add_if_inside(asker, asker->question->lenient_answers, span);
+}
+
+void sm_asker_text_answer(SmAsker *asker, SmSpan extent, const char *text) {
+    describe_place(asker, extent);
+    if (sm_span_is_present(to_context(asker->context, extent)))
+        sm_answers_add(asker->question->answers, text, SM_NO_SPAN);
 }

@@ -31,3 +31,6 @@ SmQuestion *sm_asker_ask(SmAsker *asker, const char *id, SmSpan span, int32_t co
  * attributes "distance" and "direction". */
 bool sm_asker_answer(SmAsker *asker, SmSpan span);
 void sm_asker_lenient_answer(SmAsker *asker, SmSpan span);
+
+/* The same for an answer that is no span, which only scoring uses; its words lie in `extent`. */
+void sm_asker_text_answer(SmAsker *asker, SmSpan extent, const char *text);

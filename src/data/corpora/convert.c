@@ -22,24 +22,41 @@ typedef struct {
     int traits;
 } Format;
 
+/* clang-format off */
 static const Format formats[] = {
-    {"squad", "SQuAD 1.1 and 2.0 JSON, or pairs", NULL, ".json", sm_read_squad, 0},
-    {"conll", "CoNLL-2012: OntoNotes, WikiCoref, LitBank, OntoGUM", " coref ", ".conll gold_conll",
-     sm_read_conll, ASKS | TAKES_TEXT},
-    {"conllu", "CoNLL-U with Entity and Bridge: GUM", " coref bridging ", ".conllu", sm_read_conllu,
-     ASKS},
-    {"opensubtitles", "sluices in film subtitles", " sluice ", ".jsons .jsonl",
-     sm_read_opensubtitles, ASKS},
-    {"open-ellipsis", "open-ellipsis.tsv, over GUM and LitBank", " vpe sluice ", ".tsv",
-     sm_read_open_ellipsis, ASKS | NEEDS_TEXT},
+    {"squad", "SQuAD 1.1 and 2.0 JSON, or pairs",
+     NULL, ".json", sm_read_squad, 0},
+    {"mrqa", "MRQA 2019 JSON Lines",
+     NULL, ".jsonl", sm_read_mrqa, 0},
+    {"jsonl", "Hugging Face JSON Lines, a question a line",
+     NULL, ".jsonl .json", sm_read_jsonl, 0},
+    {"conll", "CoNLL-2012: OntoNotes, WikiCoref, LitBank, OntoGUM",
+     " coref ", ".conll gold_conll", sm_read_conll, ASKS | TAKES_TEXT},
+    {"conllu", "CoNLL-U with Entity and Bridge: GUM",
+     " coref bridging ", ".conllu", sm_read_conllu, ASKS},
+    {"mmax", "WikiCoref; ISNotes, with --text ONTONOTES",
+     " coref bridging ", "_words.xml _entity_level.xml", sm_read_mmax, ASKS | TAKES_TEXT},
+    {"ptb", "quasi-bridging pairs from constituency trees",
+     " bridging ", ".ptb .mrg .parse", sm_read_ptb, 0},
+    {"anand-mccloskey", "sluices in the New York Times",
+     " sluice ", ".jsons .jsonl", sm_read_anand_mccloskey, ASKS},
+    {"opensubtitles", "sluices in film subtitles",
+     " sluice ", ".jsons .jsonl", sm_read_opensubtitles, ASKS},
+    {"bos-spenader", "VP ellipses, with --text RAW_WSJ",
+     " vpe ", ".ann", sm_read_bos_spenader, ASKS | NEEDS_TEXT | TAKES_LAST_CASE},
+    {"open-ellipsis", "open-ellipsis.tsv, with --text GUM --text LITBANK",
+     " vpe sluice ", ".tsv", sm_read_open_ellipsis, ASKS | NEEDS_TEXT},
+    {"marked", "plain text, as in: [a bike|1] ... [the chain|<1]",
+     " squad sluice vpe coref bridging ", ".txt", sm_read_marked, ASKS},
 };
+/* clang-format on */
 
 char *sm_convert_describe_formats(void) {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autofree char *kinds = g_strdup(formats[i].kinds ? formats[i].kinds : "any");
-        g_string_append_printf(text, "  %-17s%-16s%s\n", formats[i].name, g_strstrip(kinds),
-                               formats[i].summary);
+        g_string_append_printf(text, "  %-17s%s (%s)\n", formats[i].name, formats[i].summary,
+                               g_strstrip(kinds));
     }
     return g_string_free(text, FALSE);
 }

@@ -1,6 +1,6 @@
 /* Sluices in film subtitles (Rønning, Hardt and Søgaard 2018): a few lines of dialogue a record. */
 #include "data/corpora/reader.h"
-#include "data/english.h"
+#include "data/corpora/sluice.h"
 
 #include <string.h>
 
@@ -17,32 +17,6 @@ static GArray *split_lines(const SmText *text) {
         start = end + 1;
     }
     return lines;
-}
-
-/* Of the lines that read `wanted`, the last one up to line `near`, or else the next one. */
-static int find_line(const SmText *text, const GArray *lines, const char *wanted, int near) {
-    g_autofree char *trimmed = g_strstrip(g_strdup(wanted));
-    int found = -1;
-    for (int i = 0; i < (int)lines->len && (found < 0 || i <= near); i++)
-        if (sm_text_reads(text, g_array_index(lines, SmSpan, i), trimmed))
-            found = i;
-    return found;
-}
-
-/* The last such word before punctuation or the line's end, or else the last one. */
-static SmSpan find_wh_word(const SmText *text, SmSpan line, const char *wh_word) {
-    g_autoptr(GArray) words = sm_english_words(text, line);
-    SmSpan found = SM_NO_SPAN, found_final = SM_NO_SPAN;
-    for (guint i = 0; i < words->len; i++) {
-        const SmSpan *word = &g_array_index(words, SmSpan, i);
-        g_autofree char *form = sm_text_slice(text, *word);
-        if (g_ascii_strcasecmp(form, wh_word) != 0)
-            continue;
-        found = *word;
-        if (i + 1 == words->len || g_ascii_ispunct(*sm_text_at(text, word[1].start)))
-            found_final = *word;
-    }
-    return sm_span_is_present(found_final) ? found_final : found;
 }
 
 static bool convert_record(SmConversion *conversion, const cJSON *record, size_t number, void *stem,
@@ -62,13 +36,13 @@ static bool convert_record(SmConversion *conversion, const cJSON *record, size_t
     g_autoptr(SmArticle) article = sm_article_new(id, conversion->kind);
     g_auto(SmText) text = sm_text_index(dialogue);
     g_autoptr(GArray) lines = split_lines(&text);
-    int sluice_line = find_line(&text, lines, sluice, USUAL_SLUICE_LINE);
-    int answer_line = find_line(&text, lines, antecedent, sluice_line);
+    int sluice_line = sm_find_sentence(&text, lines, sluice, USUAL_SLUICE_LINE);
+    int answer_line = sm_find_sentence(&text, lines, antecedent, sluice_line);
     if (sluice_line < 0 || answer_line < 0) {
         sm_article_drop(article, "the sluice or the antecedent is not a line of the dialogue");
         return sm_conversion_write(conversion, article, error);
     }
-    SmSpan trigger = find_wh_word(&text, g_array_index(lines, SmSpan, sluice_line), wh_word);
+    SmSpan trigger = sm_find_remnant(&text, g_array_index(lines, SmSpan, sluice_line), wh_word);
     if (!sm_span_is_present(trigger)) {
         sm_article_drop(article, "the wh-word is not in the sluice's line");
         return sm_conversion_write(conversion, article, error);

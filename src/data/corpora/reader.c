@@ -38,6 +38,7 @@ static bool index_text_files(SmConversion *conversion, GError **error) {
 
 bool sm_conversion_start(SmConversion *conversion, GError **error) {
     conversion->ids = sm_id_set_new();
+    conversion->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return read_split(conversion, error) && index_text_files(conversion, error) &&
            (conversion->writer = sm_pairs_writer_new(conversion->options->output, error));
 }
@@ -45,6 +46,7 @@ bool sm_conversion_start(SmConversion *conversion, GError **error) {
 void sm_conversion_clear(SmConversion *conversion) {
     sm_split_list_free(conversion->split_list);
     g_clear_pointer(&conversion->text_files, g_hash_table_unref);
+    g_clear_pointer(&conversion->names, g_hash_table_unref);
     sm_pairs_writer_free(conversion->writer);
     sm_id_set_free(conversion->ids);
     cJSON_Delete(conversion->dropped);
@@ -66,6 +68,12 @@ bool sm_conversion_find_text(const SmConversion *conversion, const char *name, c
                              GError **error) {
     *path = g_hash_table_lookup(conversion->text_files, name);
     return !*path || sm_files_check_distinct(*path, conversion->options->output, error);
+}
+
+char *sm_conversion_claim_name(SmConversion *conversion, const char *name) {
+    guint n_claims = GPOINTER_TO_UINT(g_hash_table_lookup(conversion->names, name)) + 1;
+    g_hash_table_insert(conversion->names, g_strdup(name), GUINT_TO_POINTER(n_claims));
+    return n_claims == 1 ? g_strdup(name) : g_strdup_printf("%s#%u", name, n_claims);
 }
 
 void sm_article_drop(SmArticle *article, const char *reason) {
@@ -93,8 +101,7 @@ bool sm_conversion_write(SmConversion *conversion, const SmArticle *article, GEr
     const cJSON *count;
     cJSON_ArrayForEach (count, article->dropped)
         sm_counts_add(&conversion->dropped, count->string, count->valuedouble);
-    /* A coreference document without questions still has a response to score. */
-    if (article->paragraphs->len || article->dropped || conversion->kind->scoring == SM_SCORE_COREF)
+    if (article->paragraphs->len || article->dropped)
         sm_pairs_writer_add(conversion->writer, article);
     return sm_stop_check(error);
 }

@@ -17,6 +17,7 @@ typedef struct {
     /* For the functions below. */
     SmSplitList *split_list;
     GHashTable *text_files; /* name -> path */
+    GHashTable *names;      /* name -> how often it was claimed */
     SmPairsWriter *writer;
     SmIdSet *ids;
     size_t n_documents, n_passed_over, n_kept;
@@ -25,8 +26,15 @@ typedef struct {
 
 /* Each converts the file at conversion->path. */
 bool sm_read_squad(SmConversion *conversion, GError **error);
+bool sm_read_mrqa(SmConversion *conversion, GError **error);
+bool sm_read_jsonl(SmConversion *conversion, GError **error);
 bool sm_read_conll(SmConversion *conversion, GError **error);
 bool sm_read_conllu(SmConversion *conversion, GError **error);
+bool sm_read_mmax(SmConversion *conversion, GError **error);
+bool sm_read_ptb(SmConversion *conversion, GError **error);
+bool sm_read_marked(SmConversion *conversion, GError **error);
+bool sm_read_anand_mccloskey(SmConversion *conversion, GError **error);
+bool sm_read_bos_spenader(SmConversion *conversion, GError **error);
 bool sm_read_opensubtitles(SmConversion *conversion, GError **error);
 bool sm_read_open_ellipsis(SmConversion *conversion, GError **error);
 
@@ -43,6 +51,9 @@ bool sm_conversion_wants(SmConversion *conversion, const char *document, const c
 /* Sets *path to the file with this name under --text, or to NULL. Fails if that is the output. */
 bool sm_conversion_find_text(const SmConversion *conversion, const char *name, const char **path,
                              GError **error);
+
+/* The name, with "#2" and so on after it if it was claimed before. The caller frees it. */
+char *sm_conversion_claim_name(SmConversion *conversion, const char *name);
 
 /* Counts records that are left out, or something to know about one that is kept. */
 void sm_article_drop(SmArticle *article, const char *reason);

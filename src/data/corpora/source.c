@@ -24,6 +24,7 @@ void sm_source_free(SmSource *source) {
     g_array_unref(source->sentences);
     g_array_unref(source->mentions);
     g_array_unref(source->links);
+    cJSON_Delete(source->dropped);
     g_string_chunk_free(source->strings);
     g_hash_table_unref(source->entities);
     g_ptr_array_unref(source->open);
@@ -149,7 +150,8 @@ SmArticle *sm_source_article(const SmSource *source, const SmKind *kind) {
         words[i] = (SmSpan){start, start + sm_count_chars(form)};
         g_string_append(g_string_append(text, i ? " " : ""), form);
     }
-    SmArticle *article = sm_article_new(source->header, kind);
+    SmArticle *article = sm_article_new(source->name, kind);
+    article->dropped = cJSON_Duplicate(source->dropped, true);
     SmDocument *document = sm_article_add_document(article, text->str);
     g_array_append_vals(document->words, words, source->words->len);
     g_array_append_vals(document->sentences, source->sentences->data, source->sentences->len);

@@ -32,6 +32,7 @@ typedef struct {
     GArray *sentences;  /* of int32_t: each sentence's first word */
     GArray *mentions;   /* of SmSourceMention, in the order of their openings; repeats included */
     GArray *links;      /* of SmLink */
+    cJSON *dropped;     /* {reason: count} of what the reader had to leave out, or NULL */
 
     /* For the functions below. */
     GStringChunk *strings;
