@@ -73,8 +73,10 @@ static cJSON *report_on_all(char **paths, const Request *request, GError **error
 }
 
 static cJSON *describe_file(const char *path, GError **error) {
-    g_autofree char *format = sm_h5_format_name(path, NULL);
-    if (!format || !g_str_has_prefix(format, SM_SHARD_FORMAT.name))
+    g_autofree char *format = sm_h5_format_name(path, error);
+    if (!format)
+        return NULL;
+    if (!g_str_has_prefix(format, SM_SHARD_FORMAT.name))
         return (sm_bad_input(error, "%s: checkpoints cannot be inspected yet", path), NULL);
     sm_bad_input(error, "%s: this is one file of a shard folder; name the folder", path);
     return NULL;
