@@ -28,11 +28,13 @@ static const char TIME_NOUNS[] =
     "february march april may june july august september october november december ";
 
 bool sm_word_is_in(const char *word, const char *list) {
-    char key[32];
-    if (!*word || strchr(word, ' ') || g_snprintf(key, sizeof key, " %s ", word) >= (int)sizeof key)
+    char key[32] = " ";
+    size_t length = strcspn(word, " ");
+    if (length == 0 || word[length] || length + 3 > sizeof key)
         return false;
-    for (char *c = key; *c; c++)
-        *c = g_ascii_tolower(*c);
+    for (size_t i = 0; i < length; i++)
+        key[i + 1] = g_ascii_tolower(word[i]);
+    key[length + 1] = ' ';
     return strstr(list, key) != NULL;
 }
 
