@@ -1,25 +1,31 @@
 #include "base/log.h"
+#include "base/stop.h"
 #include "cli/command.h"
+#include "mpi/launch.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
+typedef enum { ALONE, ON_RANKS, ON_RANKS_UNTIL_SIGNALLED } Launch;
+
 typedef struct {
     const char *name;
     const char *summary;
     bool (*run)(int argc, char **argv, GError **error);
+    Launch launch;
 } Command;
 
 static const Command commands[] = {
-    {"fetch", "download a pretrained model or an open corpus", sm_command_fetch},
-    {"convert", "turn a corpus into QA pairs", sm_command_convert},
-    {"shard", "tokenize pairs into HDF5 shards", sm_command_shard},
-    {"inspect", "describe pairs, shards or a checkpoint", sm_command_inspect},
-    {"train", "fine-tune a model on a mixture of tasks, or resume doing so", sm_command_train},
-    {"predict", "answer questions with a trained model", sm_command_predict},
-    {"score", "compare predictions with the gold answers", sm_command_score},
+    {"fetch", "download a pretrained model or an open corpus", sm_command_fetch, ALONE},
+    {"convert", "turn a corpus into QA pairs", sm_command_convert, ALONE},
+    {"shard", "tokenize pairs into HDF5 shards", sm_command_shard, ALONE},
+    {"inspect", "describe pairs, shards or a checkpoint", sm_command_inspect, ALONE},
+    {"train", "fine-tune a model on a mixture of tasks, or resume doing so", sm_command_train,
+     ON_RANKS_UNTIL_SIGNALLED},
+    {"predict", "answer questions with a trained model", sm_command_predict, ON_RANKS},
+    {"score", "compare predictions with the gold answers", sm_command_score, ALONE},
 };
 
 static void print_usage(FILE *stream) {
@@ -47,7 +53,9 @@ static bool run(int argc, char **argv, GError **error) {
         return false;
     g_autofree char *name = g_strconcat("spanmix ", command->name, NULL);
     g_set_prgname(name);
-    return command->run(argc, argv, error);
+    if (command->launch == ON_RANKS_UNTIL_SIGNALLED)
+        sm_stop_catch_signals();
+    return (command->launch == ALONE || sm_launch_ranks(error)) && command->run(argc, argv, error);
 }
 
 int main(int argc, char **argv) {
@@ -61,7 +69,6 @@ int main(int argc, char **argv) {
         sm_fail(&error, SM_ERROR_FAILED, "standard output: %s", g_strerror(errno));
     if (!error)
         return 0;
-    if (*error->message) /* empty on a rank that leaves the telling to another */
-        sm_log("spanmix: %s", error->message);
+    sm_log("spanmix: %s", error->message);
     return sm_error_exit_status(error);
 }

@@ -1,5 +1,61 @@
+#include "base/log.h"
 #include "cli/command.h"
+#include "eval/results.h"
+#include "mpi/coordinator.h"
 
-bool sm_command_train(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error) {
-    return sm_fail(error, SM_ERROR_FAILED, "train is not written yet");
+#include <stdio.h>
+
+static const SmUsage usage = {
+    .arguments = "CONFIG.json -o RUN",
+    .summary =
+        "Fine-tunes a model on a mixture of tasks, alone or under mpirun or srun, and prints "
+        "its scores.\nRun the same command again to resume.",
+    .details = "SIGUSR1, SIGTERM or SIGINT to any rank saves a checkpoint and exits with 75.\n"
+               "docs/config.md lists the config's keys.\n\n"
+               "Example:\n"
+               "  mpirun -n 2 spanmix train configs/quickstart.json -o runs/first --set seed=1\n",
+    .min_arguments = 1,
+    .max_arguments = 1,
+};
+
+static bool print_forecast(const SmTrainOptions *options, GError **error) {
+    g_autofree char *text = sm_coordinator_forecast(options, error);
+    if (text)
+        fputs(text, stdout);
+    return text;
+}
+
+static bool train_and_print(const SmTrainOptions *options, GError **error) {
+    g_autoptr(cJSON) results = sm_coordinator_train(options, error);
+    if (results && results->child) {
+        g_autofree char *table = sm_results_render(results, SM_RESULTS_MAIN, SM_TABLE_MARKDOWN);
+        sm_progress_clear();
+        printf("After training:\n\n%s", table);
+    }
+    return results;
+}
+
+bool sm_command_train(int argc, char **argv, GError **error) {
+    g_autofree char *folder = NULL;
+    g_auto(GStrv) assignments = NULL;
+    gboolean dry_run = FALSE, profile = FALSE;
+    gint64 stop_after = 0;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "The run folder", "RUN"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &assignments,
+         "Override a key, such as tasks.vpe.eval_limit=50", "KEY=VALUE"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
+         "Print the mixture, memory and time; write nothing", NULL},
+        {"stop-after", 0, 0, G_OPTION_ARG_INT64, &stop_after,
+         "Stop after this step, as a signal would", "STEP"},
+        {"profile", 0, 0, G_OPTION_ARG_NONE, &profile, "Show the steps' time by phase", NULL},
+        {0},
+    };
+    if (!sm_command_parse(&usage, entries, &argc, &argv, error))
+        return false;
+    SmTrainOptions options = {argv[1], (const char *const *)assignments, folder, stop_after,
+                              profile};
+    if (dry_run)
+        return print_forecast(&options, error);
+    return sm_command_require(folder, "-o RUN", error) && train_and_print(&options, error);
 }

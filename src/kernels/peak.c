@@ -1,0 +1,43 @@
+#include "kernels/peak.h"
+
+#include "base/log.h"
+#include "kernels/gemm.h"
+
+#include <stdlib.h>
+
+enum { ROUNDS = 9, SPINS = 1 << 24 };
+
+static int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double rates[ROUNDS]) {
+    qsort(rates, ROUNDS, sizeof *rates, compare_doubles);
+    return rates[ROUNDS / 2];
+}
+
+double sm_measure_peak_flops(const SmKernels *kernels) {
+    double rates[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = sm_now(), flops = 0;
+#pragma omp parallel reduction(+ : flops)
+        flops += kernels->spin_multiply_adds(SPINS);
+        rates[round] = flops / (sm_now() - start);
+    }
+    return median(rates);
+}
+
+double sm_measure_gemm_flops(void) {
+    const size_t n = 1024;
+    g_autofree float *factor = g_malloc_n(n * n, sizeof(float));
+    g_autofree float *product = g_malloc_n(n * n, sizeof(float));
+    for (size_t i = 0; i < n * n; i++)
+        factor[i] = 1;
+    double rates[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = sm_now();
+        sm_gemm(&(SmGemm){.m = n, .n = n, .k = n, .a = factor, .b = factor, .c = product});
+        rates[round] = 2 * (double)(n * n * n) / (sm_now() - start);
+    }
+    return median(rates);
+}

@@ -1,0 +1,11 @@
+/* A run's evaluations across its tasks, carried out by the team. Both heed sm_stop_check. */
+#pragma once
+#include "mpi/team.h"
+#include "train/run.h"
+
+/* Scores every dev set, within its limit, then logs the scores and lets them steer the stage. */
+bool sm_assess_periodically(SmRun *run, SmTeam *team, GError **error);
+
+/* Scores each whole dev and test set that the run's results still lack, and writes its
+ * predictions. */
+bool sm_assess_finally(SmRun *run, SmTeam *team, GError **error);

@@ -1,0 +1,128 @@
+#include "mpi/coordinator.h"
+
+#include "base/log.h"
+#include "base/output.h"
+#include "base/stop.h"
+#include "mpi/orders.h"
+#include "mpi/trainer.h"
+#include "mpi/world.h"
+#include "train/forecast.h"
+
+typedef struct {
+    double started_at;
+    SmRun *run;
+    SmTeam *team;
+} Job;
+
+/* Stops while there is still time for one more order and a checkpoint, with as much again spare. */
+static bool stop_is_due(void *data) {
+    const Job *job = data;
+    sm_orders_keep_in_touch();
+    if (sm_stop_is_flagged())
+        return true;
+    if (!job->run || job->run->config->time_budget == 0)
+        return false;
+    double needed = job->run->save_seconds + (job->team ? sm_team_longest_order(job->team) : 0);
+    bool is_late = sm_now() - job->started_at + 2 * needed > job->run->config->time_budget;
+    if (is_late)
+        sm_log("the time budget is nearly spent");
+    return is_late;
+}
+
+static bool open_job(Job *job, const SmTrainOptions *options, GError **error) {
+    job->started_at = sm_now();
+    sm_stop_set_probe(stop_is_due, job);
+    SmConfig *config = sm_config_read(options->config, options->assignments, error);
+    if (!config)
+        return false;
+    sm_world_set_timeout(config->timeout);
+    job->run = sm_run_new(config, error);
+    if (job->run)
+        sm_log("model %s, %s", config->model,
+               sm_tokenizer_lowercases(job->run->model->tokenizer) ? "lower-cased" : "cased");
+    return job->run;
+}
+
+static void close_job(Job *job) {
+    sm_stop_set_probe(NULL, NULL);
+    sm_team_free(job->team);
+    sm_run_free(job->run);
+}
+
+static bool form_team(Job *job, GError **error) {
+    const SmConfig *config = job->run->config;
+    job->team = sm_team_new(
+        &(SmTeamOptions){
+            .model_config = job->run->model->config,
+            .heads = sm_config_heads(config),
+            .max_batch = sm_config_max_batch(config),
+            .max_length = sm_config_max_length(config),
+            .chunk_tokens = (size_t)config->chunk_tokens,
+            .threads = (int)config->threads,
+            .fixed_chunks = config->reproducible ? (size_t)config->reproducible_chunks : 0,
+            .fixed_tiles = config->reproducible ? (size_t)config->reproducible_tiles : 0},
+        error);
+    return job->team;
+}
+
+static void warn_of_idle_ranks(const SmConfig *config) {
+    size_t n_ranks = sm_world_size(), n_chunks = (size_t)config->reproducible_chunks;
+    if (sm_config_max_batch(config) < n_ranks)
+        sm_warn("a batch of %zu windows leaves some of the %zu ranks idle",
+                sm_config_max_batch(config), n_ranks);
+    else if (config->reproducible && n_chunks % n_ranks != 0)
+        sm_warn("%zu chunks do not divide evenly among %zu ranks; for speed, start runs with "
+                "\"reproducible_chunks\" a multiple of the ranks",
+                n_chunks, n_ranks);
+}
+
+static bool train(Job *job, const SmTrainOptions *options, GError **error) {
+    if (!open_job(job, options, error) || !form_team(job, error) ||
+        !sm_run_start(job->run, options->folder, sm_team_replica(job->team), error))
+        return false;
+    if (job->run->is_finished) {
+        sm_log("%s is already finished", options->folder);
+        return true;
+    }
+    warn_of_idle_ranks(job->run->config);
+    sm_team_share(job->team, job->run->state.progress.in_stage.step > 0);
+    return sm_trainer_run(job->run, job->team,
+                          &(SmTrainerOptions){options->stop_after, options->profile}, error);
+}
+
+cJSON *sm_coordinator_train(const SmTrainOptions *options, GError **error) {
+    Job job = {0};
+    g_autoptr(GError) fault = NULL;
+    cJSON *results = train(&job, options, &fault) ? g_steal_pointer(&job.run->state.results) : NULL;
+    if (g_error_matches(fault, SM_ERROR, SM_ERROR_STOPPED))
+        sm_fail(error, SM_ERROR_STOPPED, "%s; run the same command to go on", fault->message);
+    else if (fault)
+        g_propagate_error(error, g_steal_pointer(&fault));
+    close_job(&job);
+    return results;
+}
+
+static char *forecast(Job *job, GError **error) {
+    const SmRun *run = job->run;
+    g_autofree char *shard_root = g_dir_make_tmp("spanmix-XXXXXX", error);
+    if (!shard_root)
+        return NULL;
+    char *text = NULL;
+    SmInputs *inputs = sm_inputs_open(run->config, run->model, shard_root, error);
+    if (inputs && sm_inputs_warn_of_overlap(inputs, error)) {
+        g_autoptr(SmEncoder) encoder =
+            sm_encoder_new(run->model->config, sm_config_heads(run->config), NULL);
+        text = sm_forecast(run->config, inputs, encoder, sm_world_size());
+    }
+    sm_inputs_free(inputs);
+    sm_remove_tree(shard_root);
+    return text;
+}
+
+char *sm_coordinator_forecast(const SmTrainOptions *options, GError **error) {
+    Job job = {0};
+    char *text =
+        open_job(&job, options, error) && form_team(&job, error) ? forecast(&job, error) : NULL;
+    close_job(&job);
+    return text;
+}

@@ -1,0 +1,19 @@
+/* Hides the traffic of a step behind its arithmetic. MPI moves data only while it is polled, so a
+ * thread does that: it fetches the last update's weights just ahead of the forward pass, then sums
+ * each slice of the gradient just behind the backward pass. */
+#pragma once
+#include "mpi/shares.h"
+
+typedef struct SmExchange SmExchange;
+
+/* Borrows the replica. */
+SmExchange *sm_exchange_new(SmReplica *replica, GError **error);
+void sm_exchange_free(SmExchange *exchange);
+
+/* Collective. Until sm_exchange_end, the caller makes no MPI call, and runs its passes with the
+ * returned hooks. */
+SmReplicaHooks sm_exchange_begin(SmExchange *exchange, bool fetches_weights, bool sums_gradients);
+void sm_exchange_end(SmExchange *exchange);
+
+/* Collective. Moves all slices but the word table, outside any begin and end. */
+void sm_exchange_move(SmExchange *exchange, float *array, SmRoute route);

@@ -1,0 +1,114 @@
+#include "mpi/placement.h"
+
+#include "base/log.h"
+#include "kernels/dispatch.h"
+#include "mpi/world.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    char host[64], kernels[16];
+    cpu_set_t cpus;
+    int n_cpus, n_host_cpus;
+    int slurm_cpus; /* or 0 */
+    int threads;    /* as asked for, or 0 */
+} Place;
+
+/* The leading number of a variable, or 0. */
+static int number_from_environment(const char *name) {
+    const char *text = g_getenv(name);
+    return text ? (int)CLAMP(g_ascii_strtoll(text, NULL, 10), 0, INT_MAX) : 0;
+}
+
+static Place own_place(int wanted) {
+    const SmKernels *kernels = sm_kernels_select(NULL);
+    Place place = {.n_cpus = omp_get_num_procs(),
+                   .n_host_cpus = (int)sysconf(_SC_NPROCESSORS_ONLN),
+                   .slurm_cpus = number_from_environment("SLURM_CPUS_PER_TASK"),
+                   .threads = wanted ? wanted : number_from_environment("OMP_NUM_THREADS")};
+    g_strlcpy(place.host, g_get_host_name(), sizeof place.host);
+    g_strlcpy(place.kernels, kernels ? kernels->name : "no", sizeof place.kernels);
+    sched_getaffinity(0, sizeof place.cpus, &place.cpus);
+    return place;
+}
+
+static bool share_a_host(const Place *a, const Place *b) {
+    return strcmp(a->host, b->host) == 0;
+}
+
+static bool share_cpus(const Place *a, const Place *b) {
+    cpu_set_t both;
+    CPU_AND(&both, &a->cpus, &b->cpus);
+    return a == b || (share_a_host(a, b) && CPU_COUNT(&both) > 0);
+}
+
+static int threads_for(const Place *place, const Place *all, size_t n_ranks) {
+    if (place->threads)
+        return place->threads;
+    int n_sharing = 0;
+    for (size_t r = 0; r < n_ranks; r++)
+        n_sharing += share_cpus(place, &all[r]);
+    int n_cpus = MAX(place->n_cpus / MAX(n_sharing, 1), 1);
+    return place->slurm_cpus ? MIN(n_cpus, place->slurm_cpus) : n_cpus;
+}
+
+/* Returns whether it warned. */
+static bool warn_of_binding(const Place *all, const int *threads, size_t n_ranks, size_t rank) {
+    const Place *place = &all[rank];
+    int n_competing = 0, n_on_host = 0;
+    for (size_t r = 0; r < n_ranks; r++) {
+        n_competing += share_cpus(place, &all[r]) ? threads[r] : 0;
+        n_on_host += share_a_host(place, &all[r]) ? threads[r] : 0;
+    }
+    if (n_competing > place->n_cpus)
+        sm_warn("rank %zu on %s: %d threads compete for %d CPU(s); use fewer ranks or threads, or "
+                "a wider binding",
+                rank, place->host, n_competing, place->n_cpus);
+    else if (!place->threads && place->n_cpus < place->slurm_cpus)
+        sm_warn("rank %zu on %s is bound to %d of the %d CPUs that Slurm gave it; pass "
+                "--cpus-per-task to srun, or --bind-to none to mpirun",
+                rank, place->host, place->n_cpus, place->slurm_cpus);
+    else if (!place->threads && !g_getenv("SLURM_JOB_ID") && place->n_cpus < place->n_host_cpus &&
+             2 * n_on_host <= place->n_host_cpus && g_getenv("OMPI_COMM_WORLD_SIZE"))
+        sm_warn("the ranks on %s are bound to %d of its %d CPUs; mpirun --bind-to none frees them",
+                place->host, n_on_host, place->n_host_cpus);
+    else
+        return false;
+    return true;
+}
+
+static void report(const Place *all, const int *threads, size_t n_ranks) {
+    sm_log("%zu rank(s); rank 0 has %d thread(s) on %d CPU(s) of %s, with %s kernels", n_ranks,
+           threads[0], all[0].n_cpus, all[0].host, all[0].kernels);
+    for (size_t r = 0; r < n_ranks && !warn_of_binding(all, threads, n_ranks, r); r++)
+        continue;
+    for (size_t r = 1; r < n_ranks; r++)
+        if (strcmp(all[r].kernels, all[0].kernels) != 0) {
+            sm_warn("rank %zu on %s has %s kernels, so results depend on where the ranks run", r,
+                    all[r].host, all[r].kernels);
+            break;
+        }
+    size_t n_slurm_tasks = (size_t)number_from_environment("SLURM_NTASKS");
+    if (n_slurm_tasks && n_slurm_tasks != n_ranks)
+        sm_warn("Slurm gave this job %zu tasks, but it runs on %zu rank(s); launch it with "
+                "srun --mpi=pmix or mpirun",
+                n_slurm_tasks, n_ranks);
+}
+
+int sm_placement_choose_threads(int wanted) {
+    size_t n_ranks = sm_world_size();
+    Place own = own_place(wanted);
+    g_autofree Place *all = g_new0(Place, n_ranks);
+    g_autofree int *threads = g_new0(int, n_ranks);
+    sm_world_gather(&own, all, sizeof own);
+    if (sm_world_rank() == 0) {
+        for (size_t r = 0; r < n_ranks; r++)
+            threads[r] = threads_for(&all[r], all, n_ranks);
+        report(all, threads, n_ranks);
+    }
+    sm_world_broadcast(threads, n_ranks * sizeof *threads);
+    return threads[sm_world_rank()];
+}

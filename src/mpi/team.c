@@ -1,0 +1,150 @@
+#include "mpi/team.h"
+
+#include "base/log.h"
+#include "base/stop.h"
+#include "mpi/orders.h"
+#include "mpi/world.h"
+#include "train/planner.h"
+
+#include <string.h>
+
+/* Evaluation packs consecutive windows into chunks, the same ones on any number of ranks. Between
+ * rounds it can stop. */
+enum { EVAL_CHUNK_TOKENS = 1536, EVAL_CHUNK_WINDOWS = 64, EVAL_CHUNKS_PER_RANK = 2 };
+
+struct SmTeam {
+    SmWorker worker;
+    SmPlanner *planner;
+    SmBatch *round;
+    size_t *chunk_of; /* per window of the round */
+    size_t eval_chunk_tokens, eval_round_chunks;
+    double longest_order;
+};
+
+static char *describe_model(const SmTeamOptions *options) {
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON_AddItemToObject(json, "config", cJSON_Duplicate(options->model_config, true));
+    cJSON *heads = cJSON_AddArrayToObject(json, "heads");
+    for (const char *const *name = options->heads; *name; name++)
+        cJSON_AddItemToArray(heads, cJSON_CreateString(*name));
+    return sm_json_print(json, false);
+}
+
+SmTeam *sm_team_new(const SmTeamOptions *options, GError **error) {
+    g_autoptr(SmTeam) team = g_new0(SmTeam, 1);
+    team->eval_chunk_tokens =
+        MIN(options->chunk_tokens, MAX(options->max_length, (size_t)EVAL_CHUNK_TOKENS));
+    team->eval_round_chunks = EVAL_CHUNKS_PER_RANK * sm_world_size();
+    size_t round_windows = team->eval_round_chunks * EVAL_CHUNK_WINDOWS;
+    size_t max_examples = MAX(options->max_batch, round_windows);
+
+    team->worker.description = describe_model(options);
+    SmOrder order = {.action = SM_ORDER_SET_UP,
+                     .set_up = {.options = {.max_examples = max_examples,
+                                            .max_length = options->max_length,
+                                            .chunk_tokens = options->chunk_tokens,
+                                            .trains = options->max_batch > 0,
+                                            .exact_sums = options->fixed_chunks > 0,
+                                            .n_tiles = options->fixed_tiles},
+                                .threads = options->threads,
+                                .description_bytes = strlen(team->worker.description) + 1}};
+    if (!sm_orders_give(&team->worker, order, error))
+        return NULL;
+    team->planner =
+        sm_planner_new(&(SmPlannerOptions){.max_examples = max_examples,
+                                           .n_ranks = sm_world_size(),
+                                           .chunk_tokens = options->chunk_tokens,
+                                           .chunk_multiple = options->fixed_chunks,
+                                           .cost = team->worker.replica->encoder->cost});
+    team->round = sm_batch_new(round_windows, options->max_length);
+    team->chunk_of = g_new(size_t, round_windows);
+    return g_steal_pointer(&team);
+}
+
+void sm_team_free(SmTeam *team) {
+    if (!team)
+        return;
+    sm_worker_clear(&team->worker);
+    sm_planner_free(team->planner);
+    sm_batch_free(team->round);
+    g_free(team->chunk_of);
+    g_free(team);
+}
+
+SmReplica *sm_team_replica(SmTeam *team) {
+    return team->worker.replica;
+}
+
+void sm_team_share(SmTeam *team, bool with_moments) {
+    sm_orders_give(&team->worker, (SmOrder){SM_ORDER_SHARE, .with_moments = with_moments}, NULL);
+}
+
+void sm_team_collect(SmTeam *team, bool with_moments) {
+    sm_orders_give(&team->worker, (SmOrder){SM_ORDER_COLLECT, .with_moments = with_moments}, NULL);
+}
+
+static void run_plan(SmTeam *team, SmOrder order) {
+    double start = sm_now();
+    order.step.size = team->worker.plan->size;
+    sm_orders_give(&team->worker, order, NULL);
+    double seconds = sm_now() - start;
+    team->longest_order = MAX(team->longest_order, seconds);
+}
+
+SmStepResult sm_team_train(SmTeam *team, const SmBatch *batch, const SmUpdate *update,
+                           float dropout) {
+    sm_planner_balance(team->planner, batch, team->worker.plan);
+    run_plan(team, (SmOrder){SM_ORDER_TRAIN, .step = {.update = *update, .dropout = dropout}});
+    return (SmStepResult){team->worker.losses, team->worker.gradient_norm};
+}
+
+/* Reads as many of the windows as make a round. */
+static bool read_round(SmTeam *team, SmDataset *dataset, int32_t head, const size_t *windows,
+                       size_t n_windows, GError **error) {
+    size_t chunk = 0, chunk_tokens = 0, chunk_windows = 0;
+    sm_batch_clear(team->round);
+    for (size_t i = 0; i < n_windows; i++) {
+        size_t length = (size_t)sm_dataset_window_length(dataset, windows[i]);
+        if (chunk_tokens + length > team->eval_chunk_tokens ||
+            chunk_windows == EVAL_CHUNK_WINDOWS) {
+            if (++chunk == team->eval_round_chunks)
+                break;
+            chunk_tokens = chunk_windows = 0;
+        }
+        SmExample *example = sm_batch_add(team->round, dataset, windows[i], error);
+        if (!example)
+            return false;
+        example->head = head;
+        team->chunk_of[i] = chunk;
+        chunk_tokens += length;
+        chunk_windows++;
+    }
+    return true;
+}
+
+bool sm_team_evaluate(SmTeam *team, SmDataset *dataset, int32_t head, SmEvaluation *evaluation,
+                      const char *label, GError **error) {
+    const SmBatch *round = team->round;
+    size_t n_windows;
+    const size_t *windows = sm_evaluation_windows(evaluation, &n_windows);
+    for (size_t done = 0; done < n_windows; done += round->n_examples) {
+        if (!sm_stop_check(error) ||
+            !read_round(team, dataset, head, windows + done, n_windows - done, error))
+            return false;
+        sm_progress((double)done / (double)n_windows, "%s: %zu of %zu windows", label, done,
+                    n_windows);
+        sm_planner_keep_order(team->planner, round, team->chunk_of, team->worker.plan);
+        run_plan(team, (SmOrder){.action = SM_ORDER_PREDICT});
+        for (size_t i = 0; i < round->n_examples; i++) {
+            const float *logits = team->worker.replica->logits + 2 * round->examples[i].first_token;
+            if (!sm_evaluation_add(evaluation, windows[done + i], logits, error))
+                return false;
+        }
+    }
+    sm_progress_clear();
+    return true;
+}
+
+double sm_team_longest_order(const SmTeam *team) {
+    return team->longest_order;
+}

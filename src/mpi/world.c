@@ -1,0 +1,150 @@
+#include "mpi/world.h"
+
+#include "base/log.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    POLLS_PER_WAKE = 8, /* a poll moves only a fragment or two */
+    BACKGROUND_SLEEP_US = 1000,
+    MAX_SLEEP_US = 1000,
+    ABORT_GRACE_S = 5,
+};
+static const double SPIN_S = 2e-3;
+
+static int rank, size = 1;
+static double timeout_s = 900;
+
+/* Alone, Open MPI would start a daemon, look for ssh and probe the network. */
+static void prepare_to_run_alone(void) {
+    if (g_getenv("OMPI_COMM_WORLD_SIZE") || g_getenv("PMIX_RANK") || g_getenv("PMI_RANK"))
+        return;
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    setenv("OMPI_MCA_pml", "ob1", 0);
+    setenv("OMPI_MCA_btl", "self", 0);
+}
+
+bool sm_world_start(GError **error) {
+    int level;
+    prepare_to_run_alone();
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return level >= MPI_THREAD_SERIALIZED ||
+           sm_fail(error, SM_ERROR_FAILED, "this MPI library lacks MPI_THREAD_SERIALIZED");
+}
+
+void sm_world_finish(void) {
+    alarm((unsigned)ceil(timeout_s)); /* MPI_Finalize waits for all ranks, without a deadline */
+    MPI_Finalize();
+    alarm(0);
+}
+
+size_t sm_world_rank(void) {
+    return (size_t)rank;
+}
+
+size_t sm_world_size(void) {
+    return (size_t)size;
+}
+
+void sm_world_set_timeout(double seconds) {
+    timeout_s = seconds;
+}
+
+double sm_world_timeout(void) {
+    return timeout_s;
+}
+
+static void give_up(const char *what) {
+    sm_log("spanmix: rank %d on %s waited %g s for %s, so another rank or a link is lost; run the "
+           "same command to resume, with a longer \"timeout\" if the ranks were only slow",
+           rank, g_get_host_name(), timeout_s, what);
+    alarm(ABORT_GRACE_S); /* MPI_Abort itself hangs when the launcher is out of reach */
+    MPI_Abort(MPI_COMM_WORLD, SM_ERROR_FAILED);
+}
+
+static bool poll_requests(MPI_Request *requests, size_t n_requests) {
+    int done = 0;
+    for (int i = 0; i < POLLS_PER_WAKE && !done; i++)
+        MPI_Testall((int)n_requests, requests, &done, MPI_STATUSES_IGNORE);
+    return done;
+}
+
+void sm_world_wait(MPI_Request *requests, size_t n_requests, const atomic_bool *is_awaited,
+                   const char *what) {
+    double start = sm_now(), awaited_since = start;
+    while (!poll_requests(requests, n_requests)) {
+        double now = sm_now();
+        if (now - start > timeout_s)
+            give_up(what);
+        if (is_awaited && !*is_awaited) {
+            g_usleep(BACKGROUND_SLEEP_US);
+            awaited_since = sm_now();
+        } else if (now - awaited_since < SPIN_S) {
+            sched_yield();
+        } else { /* the sleep costs at most 1% of the time already waited */
+            g_usleep((gulong)MIN((now - awaited_since) * G_USEC_PER_SEC / 100, MAX_SLEEP_US));
+        }
+    }
+}
+
+void sm_world_broadcast(void *bytes, size_t n_bytes) {
+    for (size_t done = 0; done < n_bytes && size > 1; done += SM_PIECE_BYTES) {
+        MPI_Request request;
+        MPI_Ibcast((char *)bytes + done, (int)MIN(n_bytes - done, SM_PIECE_BYTES), MPI_BYTE, 0,
+                   MPI_COMM_WORLD, &request);
+        sm_world_wait(&request, 1, NULL, "the coordinator's message to get through");
+    }
+}
+
+void sm_world_gather(const void *own, void *all, size_t bytes_each) {
+    MPI_Request request;
+    g_assert(bytes_each <= SM_PIECE_BYTES);
+    MPI_Igather(own, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, 0, MPI_COMM_WORLD,
+                &request);
+    sm_world_wait(&request, 1, NULL, "the other ranks' reports");
+}
+
+void sm_world_sum(double *values, size_t n) {
+    const size_t piece = SM_PIECE_BYTES / sizeof *values;
+    for (size_t done = 0; done < n && size > 1; done += piece) {
+        MPI_Request request;
+        MPI_Iallreduce(MPI_IN_PLACE, values + done, (int)MIN(n - done, piece), MPI_DOUBLE, MPI_SUM,
+                       MPI_COMM_WORLD, &request);
+        sm_world_wait(&request, 1, NULL, "the other ranks' results");
+    }
+}
+
+void sm_world_sum_at_root(float *values, size_t n) {
+    const size_t piece = SM_PIECE_BYTES / sizeof *values;
+    for (size_t done = 0; done < n && size > 1; done += piece) {
+        MPI_Request request;
+        MPI_Ireduce(rank ? values + done : MPI_IN_PLACE, rank ? NULL : values + done,
+                    (int)MIN(n - done, piece), MPI_FLOAT, MPI_SUM, 0, MPI_COMM_WORLD, &request);
+        sm_world_wait(&request, 1, NULL, "the other ranks' logits");
+    }
+}
+
+bool sm_world_agree(const GError *own, GError **error) {
+    typedef struct {
+        int status;
+        char message[1020];
+    } Outcome;
+    Outcome outcome = {.status = own ? sm_error_exit_status(own) : 0};
+    if (own && rank)
+        g_snprintf(outcome.message, sizeof outcome.message, "rank %d on %s: %s", rank,
+                   g_get_host_name(), own->message);
+    else if (own)
+        g_strlcpy(outcome.message, own->message, sizeof outcome.message);
+
+    g_autofree Outcome *all = g_new0(Outcome, rank ? 0 : (size_t)size);
+    sm_world_gather(&outcome, all, sizeof outcome);
+    for (int r = 0; rank == 0 && r < size && !outcome.status; r++)
+        outcome = all[r];
+    sm_world_broadcast(&outcome, sizeof outcome);
+    return !outcome.status || sm_fail(error, outcome.status, "%s", outcome.message);
+}

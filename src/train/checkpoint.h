@@ -1,0 +1,30 @@
+/* Checkpoints: one HDF5 file with all that resuming needs, on any number of ranks. */
+#pragma once
+#include "model/optimizer.h"
+#include "train/progress.h"
+
+/* The caller owns all of it. */
+typedef struct {
+    const char *run_id; /* ties a checkpoint to its config and data */
+    size_t n_tasks;
+    SmProgress progress;
+    GString *log;   /* log.jsonl so far */
+    cJSON *results; /* the final scores so far */
+
+    size_t n_weights;
+    float *weights, *moments[SM_N_MOMENTS];
+    float *best_weights; /* stored while progress.in_stage.best_step is not 0 */
+} SmCheckpoint;
+
+/* Writes into the folder, then removes all but the newest `n_kept`. */
+bool sm_checkpoint_save(const char *folder, const SmCheckpoint *checkpoint, size_t n_kept,
+                        GError **error);
+
+bool sm_checkpoint_exists(const char *folder);
+
+/* Loads the newest whole checkpoint, warning of each damaged one after it. There must be at least
+ * one file; it is an error if none is whole. */
+bool sm_checkpoint_load(const char *folder, SmCheckpoint *checkpoint, GError **error);
+
+/* A flat object of what a checkpoint file holds, after checking all of it. */
+cJSON *sm_checkpoint_describe(const char *path, GError **error);

@@ -1,0 +1,151 @@
+#include "train/forecast.h"
+
+#include "base/log.h"
+#include "eval/table.h"
+#include "kernels/peak.h"
+#include "model/optimizer.h"
+
+enum { N_PERIODS = 5, MAX_SIMULATED_STEPS = 20000 };
+
+/* How much of the matrix product's rate a whole step keeps; see docs/performance.md. */
+static const double STEP_EFFICIENCY = 0.85;
+
+typedef struct {
+    double draws[SM_MAX_TASKS][N_PERIODS], period_draws[N_PERIODS];
+    double flops;
+} Simulation;
+
+/* Runs the real sampler, on evenly spaced steps where the stage is long. */
+static Simulation simulate(const SmInputs *inputs, size_t stage, SmCost cost) {
+    const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
+    g_autofree SmDraw *draws = g_new(SmDraw, (size_t)sampler->stage->batch_size);
+    int64_t n_steps = sampler->n_steps, stride = 1 + n_steps / MAX_SIMULATED_STEPS;
+    SmSamplerState state = {0};
+    Simulation simulation = {0};
+    for (int64_t step = 1; step <= n_steps; step += stride) {
+        size_t n_draws = sm_sampler_draw(sampler, &state, step, draws);
+        int64_t period = (step - 1) * N_PERIODS / n_steps;
+        double weight = (double)MIN(stride, n_steps - step + 1);
+        for (const SmDraw *draw = draws; draw < draws + n_draws; draw++) {
+            const SmDataset *dataset = sm_inputs_dataset(inputs, stage, draw->task, SM_SPLIT_TRAIN);
+            simulation.draws[draw->task][period] += weight;
+            simulation.period_draws[period] += weight;
+            simulation.flops +=
+                weight * 3 *
+                sm_cost_of_window(cost, sm_dataset_window_length(dataset, draw->window));
+        }
+    }
+    return simulation;
+}
+
+static void add_task_row(SmTable *table, const SmSampler *sampler, const Simulation *simulation,
+                         size_t task) {
+    double n_drawn = 0;
+    sm_table_row(table);
+    sm_table_text(table, sampler->config->tasks[task].name);
+    sm_table_number(table, (double)sampler->pass_sizes[task], 0);
+    for (int period = 0; period < N_PERIODS; period++) {
+        double n = simulation->draws[task][period];
+        n_drawn += n;
+        if (simulation->period_draws[period] > 0)
+            sm_table_number(table, 100 * n / simulation->period_draws[period], 1);
+        else
+            sm_table_text(table, "-");
+    }
+    sm_table_number(table, n_drawn, 0);
+    sm_table_number(table, n_drawn / (double)sampler->pass_sizes[task], 2);
+}
+
+static void describe_stage(GString *text, const SmSampler *sampler, const Simulation *simulation,
+                           size_t index) {
+    static const char *const header[] = {"task",   "windows", "0-20%", "20-40%", "40-60%",
+                                         "60-80%", "80-100%", "drawn", "passes"};
+    const SmSchedule *schedule = &sampler->stage->schedule;
+    g_autoptr(SmTable) table = sm_table_new();
+    sm_table_row(table);
+    for (size_t i = 0; i < G_N_ELEMENTS(header); i++)
+        sm_table_text(table, header[i]);
+    for (size_t task = 0; task < schedule->n_tasks; task++)
+        if (schedule->draws[task])
+            add_task_row(table, sampler, simulation, task);
+    g_autofree char *rendered = sm_table_render(table, SM_TABLE_TEXT);
+    g_string_append_printf(
+        text,
+        "Stage %zu: %" G_GINT64_FORMAT " steps of %" G_GINT64_FORMAT
+        " windows, %s schedule. Shares in percent, by part of the stage:\n%s%s\n",
+        index + 1, sampler->n_steps, sampler->stage->batch_size, sm_schedule_name(schedule),
+        rendered,
+        schedule->signal == SM_SIGNAL_NONE
+            ? ""
+            : "These are the opening shares; evaluations will change them.\n");
+}
+
+/* A periodic evaluation is taken to cover its limit's share of the set. */
+static double evaluation_flops(const SmConfig *config, const SmInputs *inputs, size_t stage,
+                               SmCost cost) {
+    int64_t every = config->stages[stage].eval_every;
+    int64_t n_periodic = (every ? sm_inputs_sampler(inputs, stage)->n_steps / every : 0) +
+                         (stage == 0 && config->eval_at_start);
+    double flops = 0;
+    for (size_t t = 0; t < config->n_tasks; t++)
+        for (SmSplit split = SM_SPLIT_DEV; split < SM_N_SPLITS; split++) {
+            const SmDataset *dataset = sm_inputs_dataset(inputs, stage, t, split);
+            if (!dataset)
+                continue;
+            double limit = (double)config->tasks[t].eval_limit;
+            double share = limit > 0 ? MIN(limit / (double)sm_dataset_n_questions(dataset), 1) : 1;
+            double n_passes = (split == SM_SPLIT_DEV ? (double)n_periodic * share : 0) +
+                              (stage + 1 == config->n_stages);
+            for (size_t i = 0; i < sm_dataset_n_windows(dataset); i++)
+                flops += n_passes * sm_cost_of_window(cost, sm_dataset_window_length(dataset, i));
+        }
+    return flops;
+}
+
+static void describe_memory(GString *text, const SmConfig *config, SmEncoder *encoder,
+                            size_t n_ranks) {
+    size_t flat = encoder->params.size * sizeof(float);
+    size_t table = sm_params_slice(&encoder->params, 0).size * sizeof(float);
+    size_t n_chunks = config->reproducible ? (size_t)config->reproducible_chunks : n_ranks;
+    size_t chunk_tokens =
+        MIN((size_t)config->chunk_tokens,
+            sm_divide_up(sm_config_max_batch(config), n_chunks) * sm_config_max_length(config));
+    size_t common = flat + (flat - table) * (config->reproducible ? 3 : 1) +
+                    sm_encoder_activation_bytes(encoder, chunk_tokens);
+    bool keeps_best = false;
+    for (size_t stage = 0; stage < config->n_stages; stage++)
+        keeps_best |= config->stages[stage].keep_best.task >= 0;
+    size_t saved = flat * (1 + SM_N_MOMENTS + keeps_best);
+
+    g_autofree char *first = g_format_size_full(common + saved - flat, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *other = g_format_size_full(
+        common + SM_N_MOMENTS * (table + (flat - table) / n_ranks), G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *checkpoint = g_format_size_full(saved, G_FORMAT_SIZE_IEC_UNITS);
+    g_string_append_printf(text, "Expected memory: up to %s on rank 0", first);
+    if (n_ranks > 1)
+        g_string_append_printf(text, " and %s on each other rank", other);
+    g_string_append_printf(text, "; a checkpoint takes %s.\n", checkpoint);
+}
+
+char *sm_forecast(const SmConfig *config, const SmInputs *inputs, SmEncoder *encoder,
+                  size_t n_ranks) {
+    GString *text = g_string_new(NULL);
+    double rank_flops = STEP_EFFICIENCY * sm_measure_gemm_flops(), training = 0, evaluating = 0;
+    for (size_t stage = 0; stage < config->n_stages; stage++) {
+        Simulation simulation = simulate(inputs, stage, encoder->cost);
+        describe_stage(text, sm_inputs_sampler(inputs, stage), &simulation, stage);
+        size_t n_busy = MIN(n_ranks, (size_t)config->stages[stage].batch_size);
+        if (config->reproducible)
+            n_busy = MIN(n_busy, (size_t)config->reproducible_chunks);
+        training += simulation.flops / (double)n_busy;
+        evaluating += evaluation_flops(config, inputs, stage, encoder->cost) / (double)n_ranks;
+    }
+    describe_memory(text, config, encoder, n_ranks);
+    g_autofree char *training_time = sm_format_duration(training / rank_flops);
+    g_autofree char *evaluating_time = sm_format_duration(evaluating / rank_flops);
+    g_string_append_printf(text,
+                           "Expected time on %zu rank(s) like this one: %s training and %s "
+                           "evaluating, at %.0f GFLOP/s each.\n",
+                           n_ranks, training_time, evaluating_time, rank_flops / 1e9);
+    return g_string_free(text, FALSE);
+}

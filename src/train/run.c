@@ -1,0 +1,143 @@
+#include "train/run.h"
+
+#include "base/output.h"
+#include "eval/results.h"
+#include "train/run_record.h"
+#include "train/steering.h"
+
+#include <string.h>
+
+static const double SLOW_DISK_BYTES_PER_S = 100e6;
+
+SmRun *sm_run_new(SmConfig *config, GError **error) {
+    g_autoptr(SmRun) run = g_new0(SmRun, 1);
+    run->config = config;
+    run->state.log = g_string_new(NULL);
+    run->model = sm_model_folder_open(config->model, error);
+    if (!run->model)
+        return NULL;
+    g_autoptr(SmEncoder) shape = sm_encoder_new(run->model->config, sm_config_heads(config), NULL);
+    if (sm_config_max_length(config) > shape->max_length) {
+        sm_bad_input(error,
+                     "%s/config.json: the model has %zu positions, but \"max_length\" is %zu",
+                     run->model->path, shape->max_length, sm_config_max_length(config));
+        return NULL;
+    }
+    return g_steal_pointer(&run);
+}
+
+void sm_run_free(SmRun *run) {
+    if (!run)
+        return;
+    sm_run_log_free(run->log);
+    g_string_free(run->state.log, TRUE);
+    cJSON_Delete(run->state.results);
+    sm_array_free(run->state.best_weights);
+    g_free(run->id);
+    sm_inputs_free(run->inputs);
+    sm_run_folder_free(run->folder);
+    sm_model_folder_free(run->model);
+    sm_config_free(run->config);
+    g_free(run);
+}
+
+static bool attach_state(SmRun *run, SmReplica *replica, GError **error) {
+    SmCheckpoint *state = &run->state;
+    state->run_id = run->id;
+    state->n_tasks = run->config->n_tasks;
+    state->progress.evaluated_step = -1;
+    state->results = cJSON_CreateObject();
+    state->n_weights = replica->encoder->params.size;
+    state->weights = replica->weights;
+    for (size_t i = 0; i < SM_N_MOMENTS; i++)
+        state->moments[i] = sm_optimizer_moment(replica->optimizer, i);
+    size_t n_bytes = state->n_weights * sizeof(float);
+    run->save_seconds = (double)(n_bytes * (2 + SM_N_MOMENTS)) / SLOW_DISK_BYTES_PER_S;
+    state->best_weights = sm_array_new(n_bytes, "the best model's weights", error);
+    return state->best_weights;
+}
+
+static bool read_results(SmRun *run, GError **error) {
+    cJSON_Delete(run->state.results);
+    run->state.results = sm_json_read(run->folder->results, error);
+    return run->state.results;
+}
+
+/* Until the first checkpoint there is nothing to lose, so the config may still change. */
+static bool begin_or_resume(SmRun *run, const cJSON *record, GError **error) {
+    const SmRunFolder *folder = run->folder;
+    run->is_finished = g_file_test(folder->results, G_FILE_TEST_EXISTS);
+    if (run->is_finished)
+        return sm_run_record_check(record, folder->config, error) && read_results(run, error);
+    sm_inputs_log_counts(run->inputs);
+    bool ok = sm_checkpoint_exists(folder->checkpoints)
+                  ? sm_run_record_check(record, folder->config, error) &&
+                        sm_checkpoint_load(folder->checkpoints, &run->state, error)
+                  : sm_steering_check_metrics(run->config, run->inputs, error) &&
+                        sm_inputs_warn_of_overlap(run->inputs, error) &&
+                        sm_json_write(folder->config, record, error);
+    return ok && (run->log = sm_run_log_open(folder->log, run->state.log, error));
+}
+
+static bool start_in_folder(SmRun *run, SmReplica *replica, GError **error) {
+    uint64_t seed = (uint64_t)run->config->stages[0].seed;
+    if (!sm_model_folder_read_weights(run->model, replica->encoder, &seed, replica->weights,
+                                      error) ||
+        !(run->inputs = sm_inputs_open(run->config, run->model, run->folder->shards, error)))
+        return false;
+    g_autoptr(cJSON) record = sm_run_record_new(run->config, run->model, replica->weights,
+                                                replica->encoder->params.size, run->inputs);
+    run->id = sm_run_record_id(record);
+    return attach_state(run, replica, error) && begin_or_resume(run, record, error);
+}
+
+bool sm_run_start(SmRun *run, const char *folder, SmReplica *replica, GError **error) {
+    run->folder = sm_run_folder_open(folder, error);
+    if (!run->folder)
+        return false;
+    g_autoptr(GError) fault = NULL;
+    if (start_in_folder(run, replica, &fault))
+        return true;
+    if (g_error_matches(fault, SM_ERROR, SM_ERROR_INPUT)) {
+        g_clear_pointer(&run->inputs, sm_inputs_free);
+        sm_run_folder_abandon(run->folder);
+    }
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
+}
+
+bool sm_run_save_checkpoint(SmRun *run, GError **error) {
+    return sm_run_folder_check_owner(run->folder, error) &&
+           sm_checkpoint_save(run->folder->checkpoints, &run->state,
+                              (size_t)run->config->keep_checkpoints, error);
+}
+
+bool sm_run_save_model(SmRun *run, const SmReplica *replica, GError **error) {
+    const SmStage *last = &run->config->stages[run->config->n_stages - 1];
+    g_autoptr(cJSON) settings = cJSON_CreateObject();
+    cJSON_AddNumberToObject(settings, "max_length", last->windowing.max_length);
+    cJSON_AddNumberToObject(settings, "window_step", last->windowing.window_step);
+    cJSON_AddNumberToObject(settings, "max_question", last->windowing.max_question);
+    cJSON_AddNumberToObject(settings, "max_answer", (double)last->max_answer);
+    cJSON *heads = cJSON_AddArrayToObject(settings, "heads");
+    for (const char *const *name = sm_config_heads(run->config); *name; name++)
+        cJSON_AddItemToArray(heads, cJSON_CreateString(*name));
+    return sm_run_folder_check_owner(run->folder, error) &&
+           sm_model_folder_write(run->folder->model, run->model, replica->encoder, replica->weights,
+                                 settings, error);
+}
+
+char *sm_run_predictions_path(const SmRun *run, size_t task, SmSplit split) {
+    g_autofree char *name =
+        g_strconcat(run->config->tasks[task].name, ".", sm_split_names[split], ".jsonl", NULL);
+    return g_build_filename(run->folder->predictions, name, NULL);
+}
+
+bool sm_run_finish(SmRun *run, GError **error) {
+    const cJSON *results = run->state.results;
+    g_autofree char *table = sm_results_render(results, SM_RESULTS_ALL, SM_TABLE_MARKDOWN);
+    return sm_run_folder_check_owner(run->folder, error) &&
+           sm_run_log_evaluation(run->log, "final", run->state.progress.step, results, error) &&
+           sm_write_file(run->folder->results_table, table, strlen(table), error) &&
+           sm_json_write(run->folder->results, results, error);
+}

@@ -1,0 +1,111 @@
+#include "train/run_folder.h"
+
+#include "base/log.h"
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* A requeued job may start while its predecessor's ranks are still dying. */
+static const double LOCK_PATIENCE_S = 2;
+
+static bool exists(const char *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool check_is_ours(const SmRunFolder *folder, GError **error) {
+    const char *const written[] = {folder->config,        folder->log,         folder->results,
+                                   folder->results_table, folder->checkpoints, folder->shards,
+                                   folder->predictions,   folder->model};
+    g_autofree char *config = NULL;
+    if (exists(folder->lock) || (g_file_get_contents(folder->config, &config, NULL, NULL) &&
+                                 strstr(config, "\"provenance\"")))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(written); i++)
+        if (exists(written[i]))
+            return sm_bad_input(error,
+                                "%s: not part of a run, and a run would overwrite it; "
+                                "choose another folder",
+                                written[i]);
+    return true;
+}
+
+static bool take_lock(SmRunFolder *folder, GError **error) {
+    if (g_mkdir_with_parents(folder->path, 0777) != 0 ||
+        (folder->lock_fd = open(folder->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
+        return sm_fail(error, errno == ENOSPC ? SM_ERROR_FAILED : SM_ERROR_INPUT,
+                       "%s: cannot write: %s", folder->path, g_strerror(errno));
+    double start = sm_now();
+    /* Any other failure means a file system without locks, which the owner file covers. */
+    while (flock(folder->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (sm_now() - start > LOCK_PATIENCE_S)
+            return sm_bad_input(error, "%s: another job is running in this folder", folder->path);
+        g_usleep(G_USEC_PER_SEC / 20);
+    }
+    return true;
+}
+
+SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
+    g_autoptr(SmRunFolder) folder = g_new(SmRunFolder, 1);
+    g_autofree char *uuid = g_uuid_string_random();
+    *folder = (SmRunFolder){
+        .path = g_strdup(path),
+        .config = g_build_filename(path, "config.json", NULL),
+        .log = g_build_filename(path, "log.jsonl", NULL),
+        .results = g_build_filename(path, "results.json", NULL),
+        .results_table = g_build_filename(path, "results.md", NULL),
+        .checkpoints = g_build_filename(path, "checkpoints", NULL),
+        .shards = g_build_filename(path, "shards", NULL),
+        .predictions = g_build_filename(path, "predictions", NULL),
+        .model = g_build_filename(path, "model", NULL),
+        .lock = g_build_filename(path, ".spanmix-lock", NULL),
+        .owner = g_build_filename(path, ".spanmix-owner", NULL),
+        .token = g_strdup_printf("%s process %d %s\n", g_get_host_name(), (int)getpid(), uuid),
+        .lock_fd = -1,
+        .is_new = !exists(path)};
+    if (!check_is_ours(folder, error) || !take_lock(folder, error))
+        return NULL;
+    const char *const with_drafts[] = {path, folder->checkpoints, folder->shards,
+                                       folder->predictions};
+    for (size_t i = 0; i < G_N_ELEMENTS(with_drafts); i++)
+        sm_output_remove_drafts(with_drafts[i]);
+    if (!sm_write_file(folder->owner, folder->token, strlen(folder->token), error))
+        return NULL;
+    return g_steal_pointer(&folder);
+}
+
+void sm_run_folder_free(SmRunFolder *folder) {
+    if (!folder)
+        return;
+    if (folder->lock_fd >= 0)
+        close(folder->lock_fd);
+    char *const strings[] = {folder->path,    folder->config,        folder->log,
+                             folder->results, folder->results_table, folder->checkpoints,
+                             folder->shards,  folder->predictions,   folder->model,
+                             folder->lock,    folder->owner,         folder->token};
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        g_free(strings[i]);
+    g_free(folder);
+}
+
+void sm_run_folder_abandon(SmRunFolder *folder) {
+    if (exists(folder->config) || exists(folder->checkpoints))
+        return;
+    sm_remove_tree(folder->shards);
+    sm_remove_tree(folder->owner);
+    sm_remove_tree(folder->lock);
+    if (folder->is_new)
+        rmdir(folder->path);
+}
+
+bool sm_run_folder_check_owner(const SmRunFolder *folder, GError **error) {
+    g_autofree char *owner = NULL;
+    if (!g_file_get_contents(folder->owner, &owner, NULL, error))
+        return false;
+    return strcmp(owner, folder->token) == 0 ||
+           sm_fail(error, SM_ERROR_FAILED, "%s: another job has taken over this folder: %s",
+                   folder->path, g_strchomp(owner));
+}

@@ -1,0 +1,14 @@
+/* A run folder's config.json: every setting, and digests of the model and data. */
+#pragma once
+#include "train/inputs.h"
+
+/* `weights` are the model's as loaded. */
+cJSON *sm_run_record_new(const SmConfig *config, const SmModelFolder *model, const float *weights,
+                         size_t n_weights, const SmInputs *inputs);
+
+/* Refuses a record that would not continue the one stored at `path`, naming the first field that
+ * differs. Files may have moved, and the settings that do not touch results may change. */
+bool sm_run_record_check(const cJSON *record, const char *path, GError **error);
+
+/* A digest that is equal for records that continue each other. The caller frees it. */
+char *sm_run_record_id(const cJSON *record);

@@ -1,0 +1,24 @@
+/* A run's speed: the progress line, the closing summary, and the time by phase. */
+#pragma once
+#include "base/profile.h"
+#include "model/encoder.h"
+#include "train/batch.h"
+
+typedef struct {
+    int64_t n_steps;
+    double seconds, n_tokens;
+    double recent_loss, recent_seconds, recent_tokens; /* moving averages over steps */
+
+    /* These leave out the first step, which pays for touching fresh memory. */
+    double phase_seconds[SM_N_PHASES], flops;
+} SmSpeed;
+
+/* Call right after a step, which began with sm_profile_collect(NULL). */
+void sm_speed_add_step(SmSpeed *speed, const SmBatch *batch, SmCost cost, double loss,
+                       double seconds);
+
+void sm_speed_show_progress(const SmSpeed *speed, int64_t step, int64_t n_steps_left);
+void sm_speed_log_summary(const SmSpeed *speed);
+
+/* Also measures the CPU's peak rate, which takes a moment, to set the step beside it. */
+void sm_speed_log_profile(const SmSpeed *speed, const SmKernels *kernels, size_t n_ranks);
