@@ -1,5 +1,230 @@
+#include "base/input.h"
+#include "base/log.h"
+#include "base/output.h"
+#include "base/paths.h"
 #include "cli/command.h"
+#include "data/pairs.h"
+#include "eval/baselines/baselines.h"
+#include "eval/decoder.h"
+#include "eval/plain_text.h"
+#include "mpi/predictor.h"
 
-bool sm_command_predict(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error) {
-    return sm_fail(error, SM_ERROR_FAILED, "predict is not written yet");
+static const SmUsage usage = {
+    .arguments = "PAIRS.json --model MODEL -o PREDICTIONS.json[l]",
+    .summary =
+        "Answers the questions of a pairs file or shard folder, or resolves the expressions\n"
+        "between <ref> and </ref> in your own text. Runs alone or under mpirun.",
+    .details =
+        "Predictions named .jsonl hold each question's best spans with offsets and scores, which\n"
+        "coreference needs; any others are SQuAD's {\"id\": \"answer\"}. Lengths count word "
+        "pieces,\n"
+        "and default to those that the model was trained with, or else to the values shown.\n"
+        "Baselines: trivial (the best for the kind), overlap, previous-sentence, previous-clause,\n"
+        "previous-predicate, nearest-mention, first-mention, same-string, and gold (the "
+        "ceiling).\n\n"
+        "Examples:\n"
+        "  spanmix predict vpe/test.json --baseline trivial -o baseline.jsonl\n"
+        "  spanmix predict --model run/model --kind vpe --text 'Al left, so Bo <ref>did</ref>.'\n"
+        "  mpirun -n 2 spanmix predict vpe/test.json --model run/model -o predictions.jsonl",
+    .min_arguments = 0,
+    .max_arguments = 1,
+};
+
+enum { MAX_LENGTH, WINDOW_STEP, MAX_QUESTION, MAX_ANSWER, N_LENGTHS, UNSET = G_MININT };
+
+static const struct {
+    const char *key, *option;
+    int fallback;
+} lengths[N_LENGTHS] = {{"max_length", "--max-length", 384},
+                        {"window_step", "--window-step", 128},
+                        {"max_question", "--max-question", 64},
+                        {"max_answer", "--max-answer", 30}};
+
+typedef struct {
+    const char *pairs;
+    char *model, *head, *baseline, *output, *kind_name, *text, *text_file, *question;
+    int lengths[N_LENGTHS], n_best, threads;
+    const SmKind *kind;
+    SmArticle *article; /* made from the text */
+    char *scratch;      /* a temporary folder */
+} Request;
+
+static void clear_request(Request *request) {
+    if (request->scratch)
+        sm_remove_tree(request->scratch);
+    char *strings[] = {request->model,     request->head,      request->baseline,
+                       request->output,    request->kind_name, request->text,
+                       request->text_file, request->question,  request->scratch};
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        g_free(strings[i]);
+    sm_article_free(request->article);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
+
+static bool settle_lengths(Request *request, const SmPredictor *predictor, GError **error) {
+    g_autofree char *path = g_build_filename(sm_predictor_folder(predictor), "spanmix.json", NULL);
+    g_autoptr(cJSON) trained = NULL;
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !(trained = sm_json_read(path, error)))
+        return false;
+    int32_t n_positions = sm_predictor_max_length(predictor);
+    for (int i = 0; i < N_LENGTHS; i++) {
+        int32_t room = i == MAX_QUESTION ? request->lengths[MAX_LENGTH] / 2 : n_positions;
+        int64_t value = MIN(lengths[i].fallback, room);
+        if (sm_json_get(trained, lengths[i].key) &&
+            !sm_json_integer(trained, lengths[i].key, 1, INT32_MAX, &value, error))
+            return sm_fail_at(error, "%s: ", path);
+        if (request->lengths[i] == UNSET)
+            request->lengths[i] = (int)value;
+    }
+    return request->lengths[MAX_LENGTH] <= n_positions ||
+           sm_bad_input(error, "--max-length is %d, but %s takes at most %d pieces",
+                        request->lengths[MAX_LENGTH], request->model, n_positions);
+}
+
+static bool check_spares_model(const char *output, const char *folder, GError **error) {
+    static const char *const names[] = {"config.json", "model.safetensors", "spanmix.json",
+                                        "tokenizer_config.json", "vocab.txt"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(folder, names[i], NULL);
+        if (!sm_path_check_apart(output, (const char *[]){path}, 1, error))
+            return false;
+    }
+    return true;
+}
+
+static SmDataset *open_dataset(Request *request, const SmTokenizer *tokenizer, GError **error) {
+    SmWindowing windowing = {.max_length = request->lengths[MAX_LENGTH],
+                             .window_step = request->lengths[WINDOW_STEP],
+                             .max_question = request->lengths[MAX_QUESTION]};
+    if (!sm_windowing_check(&windowing, error) ||
+        !(request->scratch = g_dir_make_tmp("spanmix-predict-XXXXXX", error)))
+        return NULL;
+    g_autofree char *shards = g_build_filename(request->scratch, "shards", NULL);
+    if (request->pairs)
+        return sm_dataset_open(request->pairs, shards, tokenizer, &windowing, error);
+
+    g_autofree char *pairs = g_build_filename(request->scratch, "text.json", NULL);
+    g_autoptr(SmPairsWriter) writer = sm_pairs_writer_new(pairs, error);
+    if (!writer)
+        return NULL;
+    sm_pairs_writer_add(writer, request->article);
+    return sm_pairs_writer_commit(writer, error)
+               ? sm_dataset_open(pairs, shards, tokenizer, &windowing, error)
+               : NULL;
+}
+
+static bool write_predictions(const SmPredictions *predictions, const char *path, GError **error) {
+    if (!sm_predictions_write(predictions, path, error))
+        return false;
+    sm_log("%s: %u predictions", path, predictions->list->len);
+    return true;
+}
+
+static bool run_model(SmPredictor *predictor, void *data, GError **error) {
+    Request *request = data;
+    if (!settle_lengths(request, predictor, error) ||
+        !check_spares_model(request->output, sm_predictor_folder(predictor), error))
+        return false;
+    g_autoptr(SmDataset) dataset = open_dataset(request, sm_predictor_tokenizer(predictor), error);
+    if (!dataset)
+        return false;
+    SmEvaluationOptions options = {.kind = request->kind,
+                                   .max_answer = request->lengths[MAX_ANSWER]};
+    g_autoptr(SmEvaluation) evaluation = sm_evaluation_new(dataset, &options, error);
+    if (!evaluation)
+        return sm_fail_at(error, "%s: ", request->pairs ? request->pairs : "the text");
+    if (!sm_predictor_evaluate(predictor, dataset, evaluation, error))
+        return false;
+    sm_progress_clear();
+    const SmPredictions *predictions = sm_evaluation_predictions(evaluation);
+    if (request->article) {
+        g_autofree char *text = sm_plain_text_render(sm_evaluation_gold(evaluation), predictions,
+                                                     (guint)request->n_best);
+        fputs(text, stdout);
+    }
+    return !request->output || write_predictions(predictions, request->output, error);
+}
+
+static bool run_baseline(const Request *request, GError **error) {
+    g_autoptr(SmGold) gold = sm_gold_load(request->pairs, request->kind, error);
+    if (!gold)
+        return false;
+    g_autoptr(SmPredictions) predictions = sm_baseline_predict(request->baseline, gold, error);
+    if (!predictions)
+        return sm_fail_at(error, "%s: ", request->pairs);
+    return write_predictions(predictions, request->output, error);
+}
+
+static bool read_text(Request *request, GError **error) {
+    if (request->text_file && !(request->text = sm_read_text(request->text_file, error)))
+        return false;
+    request->article =
+        sm_plain_text_article(request->text, request->kind, request->question, error);
+    return request->article ||
+           sm_fail_at(error, "%s: ", request->text_file ? request->text_file : "--text");
+}
+
+static bool check_request(Request *request, GError **error) {
+    if (!!request->pairs + !!request->text + !!request->text_file != 1)
+        return sm_bad_input(error, "give one of PAIRS, --text and --text-file; see %s --help",
+                            g_get_prgname());
+    if (!request->model == !request->baseline)
+        return sm_bad_input(error, "give either --model or --baseline");
+    if (request->pairs ? request->question : request->baseline)
+        return sm_bad_input(error, "--baseline needs PAIRS, and --question needs a text");
+    for (int i = 0; i < N_LENGTHS; i++)
+        if (request->lengths[i] != UNSET && request->lengths[i] < 1)
+            return sm_bad_input(error, "%s must be at least 1, not %d", lengths[i].option,
+                                request->lengths[i]);
+    if (request->n_best < 1 || request->n_best > SM_N_BEST)
+        return sm_bad_input(error, "--best must be from 1 to %d, not %d", SM_N_BEST,
+                            request->n_best);
+    if (request->threads < 0)
+        return sm_bad_input(error, "--threads cannot be %d", request->threads);
+    if (request->kind_name && !(request->kind = sm_kind_find(request->kind_name, error)))
+        return false;
+    return request->pairs ? sm_command_require(request->output, "-o", error)
+                          : read_text(request, error);
+}
+
+/* Before the work, not after it. */
+static bool check_output(const Request *request, GError **error) {
+    const char *inputs[] = {request->pairs, request->text_file};
+    if (!sm_path_check_apart(request->output, inputs, G_N_ELEMENTS(inputs), error))
+        return false;
+    g_autoptr(SmOutput) trial = sm_output_file(request->output, error);
+    return trial != NULL;
+}
+
+bool sm_command_predict(int argc, char **argv, GError **error) {
+    g_auto(Request) request = {.lengths = {UNSET, UNSET, UNSET, UNSET}, .n_best = 5};
+    const GOptionArg text = G_OPTION_ARG_FILENAME, number = G_OPTION_ARG_INT;
+    const GOptionEntry options[] = {
+        {"model", 0, 0, text, &request.model, "a Hugging Face folder or hub id", "MODEL"},
+        {"baseline", 0, 0, text, &request.baseline, "answer by a rule, without a model", "NAME"},
+        {"output", 'o', 0, text, &request.output, "the predictions to write", "FILE"},
+        {"kind", 0, 0, text, &request.kind_name,
+         "squad, sluice, vpe, coref or bridging (default: the pairs' own)", "KIND"},
+        {"text", 0, 0, text, &request.text, "your own text, in place of PAIRS", "TEXT"},
+        {"text-file", 0, 0, text, &request.text_file, "the same from a file", "FILE"},
+        {"question", 0, 0, text, &request.question, "ask this about an unmarked text", "TEXT"},
+        {"best", 0, 0, number, &request.n_best, "spans to show for a text (5)", "N"},
+        {"head", 0, 0, text, &request.head, "for a model with a head per task", "TASK"},
+        {"max-length", 0, 0, number, &request.lengths[MAX_LENGTH], "of a window (384)", "N"},
+        {"window-step", 0, 0, number, &request.lengths[WINDOW_STEP],
+         "from one window's start to the next (128)", "N"},
+        {"max-question", 0, 0, number, &request.lengths[MAX_QUESTION], "of a question (64)", "N"},
+        {"max-answer", 0, 0, number, &request.lengths[MAX_ANSWER], "of an answer (30)", "N"},
+        {"threads", 0, 0, number, &request.threads, "per rank (default: its CPUs)", "N"},
+        {0},
+    };
+    if (!sm_command_parse(&usage, options, &argc, &argv, error))
+        return false;
+    request.pairs = argc > 1 ? argv[1] : NULL;
+    if (!check_request(&request, error) || (request.output && !check_output(&request, error)))
+        return false;
+    if (request.baseline)
+        return run_baseline(&request, error);
+    SmPredictorOptions model = {request.model, request.head, request.threads};
+    return sm_predictor_run(&model, run_model, &request, error);
 }
