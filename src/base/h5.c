@@ -18,6 +18,13 @@ enum { LARGE_CHUNK_BYTES = 1 << 20, FLETCHER_BYTES = 4, MAX_COMPACT_ATTRIBUTES =
 typedef hid_t Handle;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Handle, H5Idec_ref, H5I_INVALID_HID)
 
+#ifdef __SANITIZE_ADDRESS__
+/* HDF5 leaks when it meets damaged metadata or a full disk. */
+const char *__lsan_default_suppressions(void) {
+    return "leak:libhdf5";
+}
+#endif
+
 static void start_library(void) {
     H5dont_atexit(); /* after a failed close, HDF5's exit handler crashes */
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
