@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/output.h"
 #include "base/paths.h"
+#include "base/stop.h"
 #include "cli/command.h"
 #include "data/pairs.h"
 #include "eval/baselines/baselines.h"
@@ -125,6 +126,7 @@ static bool run_model(SmPredictor *predictor, void *data, GError **error) {
     if (!settle_lengths(request, predictor, error) ||
         !check_spares_model(request->output, sm_predictor_folder(predictor), error))
         return false;
+    sm_stop_catch_signals(); /* so that an interrupted run removes its temporary folder */
     g_autoptr(SmDataset) dataset = open_dataset(request, sm_predictor_tokenizer(predictor), error);
     if (!dataset)
         return false;
@@ -226,5 +228,10 @@ bool sm_command_predict(int argc, char **argv, GError **error) {
     if (request.baseline)
         return run_baseline(&request, error);
     SmPredictorOptions model = {request.model, request.head, request.threads};
-    return sm_predictor_run(&model, run_model, &request, error);
+    if (sm_predictor_run(&model, run_model, &request, error))
+        return true;
+    if (!g_error_matches(*error, SM_ERROR, SM_ERROR_STOPPED))
+        return false;
+    g_clear_error(error); /* its exit status would promise a checkpoint */
+    return sm_fail(error, SM_ERROR_FAILED, "interrupted; no predictions were written");
 }

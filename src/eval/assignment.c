@@ -109,7 +109,7 @@ double sm_assignment_weight(const SmEdge *edges, size_t n_edges, size_t n_rows, 
         match_row(&search, &rows[r]);
     }
     double weight = 0;
-    for (size_t r = 0; r < n_rows; r++)
-        weight += rows[r].match->weight;
+    for (size_t c = 0; c < n_columns; c++)
+        weight += columns[c].match ? columns[c].match->weight : 0;
     return weight;
 }

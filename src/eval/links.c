@@ -84,7 +84,8 @@ SmCorefLink *sm_links_new(const SmGold *gold, const SmPredictions *predictions, 
     g_autofree SmCorefLink *links = g_new(SmCorefLink, gold->n_items);
     for (size_t i = 0; i < gold->n_items;) {
         g_autoptr(GHashTable) by_span = sm_span_table_new();
-        g_autoptr(GArray) mentions = index_mentions(gold->items[i].article->document, by_span);
+        G_GNUC_UNUSED g_autoptr(GArray) storage =
+            index_mentions(gold->items[i].article->document, by_span);
         for (size_t end = sm_gold_article_end(gold, i); i < end; i++) {
             const SmItem *item = &gold->items[i];
             SmSpan anaphor = sm_paragraph_to_document(item->paragraph, item->question->anaphor);

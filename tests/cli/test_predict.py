@@ -1,10 +1,14 @@
 """predict with a tiny model, whose answers are arbitrary but must keep to the rules."""
 
 import json
+import os
 import shutil
+import subprocess
+import time
 
 import pytest
-from program import ROOT, refusal, spanmix
+from program import PROGRAM, ROOT, refusal, spanmix
+from runs import launch
 from scoring import article, find, question, score, write_json, write_pairs
 
 MODEL = ROOT / "tests/fixtures/tiny-bert"
@@ -45,6 +49,32 @@ def test_shards_give_what_their_pairs_give(pairs, tmp_path):
     for source, name in (pairs, "a.jsonl"), (tmp_path / "shards", "b.jsonl"):
         spanmix("predict", source, "--model", MODEL, *SHORT, "-o", tmp_path / name)
     assert read_lines(tmp_path / "a.jsonl") == read_lines(tmp_path / "b.jsonl")
+
+
+def test_more_ranks_than_windows_give_the_same_answers(tmp_path):
+    contexts = "a b, c d e.", "x y z?"
+    articles = [article("squad", text, [question(text, text, [])]) for text in contexts]
+    pairs = write_pairs(tmp_path / "pairs.json", *articles)
+    for ranks in 1, 5:
+        options = "--model", MODEL, "--threads", 1, "-o", tmp_path / f"{ranks}.json"
+        launch("predict", pairs, *options, ranks=ranks)
+    assert list(json.loads((tmp_path / "5.json").read_text())) == list(contexts)
+    assert (tmp_path / "1.json").read_text() == (tmp_path / "5.json").read_text()
+
+
+def test_an_interrupted_run_leaves_nothing(tmp_path):
+    context = "a b c " * 20_000
+    questions = [question(str(i), context, []) for i in range(200)]
+    pairs = write_pairs(tmp_path / "pairs.json", article("squad", context, questions))
+    command = [PROGRAM, "predict", pairs, "--model", MODEL, *SHORT, "-o", tmp_path / "p.json"]
+    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    with subprocess.Popen(map(str, command), env=env, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not list(tmp_path.glob("spanmix*")):
+            time.sleep(0.01)
+        process.terminate()
+        assert "interrupted" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1
+    assert list(tmp_path.iterdir()) == [pairs]
 
 
 def test_the_lengths_of_training_are_the_defaults(pairs, tmp_path):
