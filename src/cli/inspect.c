@@ -2,6 +2,7 @@
 #include "data/hub.h"
 #include "data/shard_format.h"
 #include "eval/inspection.h"
+#include "train/checkpoint.h"
 
 #include <stdio.h>
 
@@ -77,7 +78,7 @@ static cJSON *describe_file(const char *path, GError **error) {
     if (!format)
         return NULL;
     if (!g_str_has_prefix(format, SM_SHARD_FORMAT.name))
-        return (sm_bad_input(error, "%s: checkpoints cannot be inspected yet", path), NULL);
+        return sm_checkpoint_describe(path, error);
     sm_bad_input(error, "%s: this is one file of a shard folder; name the folder", path);
     return NULL;
 }
