@@ -6,6 +6,7 @@ import string
 
 import pytest
 from program import refusal, spanmix
+from runs import checkpoints_of, small_model, train, write_config
 from tiny_pairs import article, letter_model, question, write_pairs
 
 LETTERS = "a b c d e f g h i j"
@@ -173,6 +174,15 @@ def test_damage_anywhere_in_the_data_is_found(pairs, model, tmp_path):
     shard.write_bytes(shard.read_bytes().replace(b'"outside"', b'"outsize"'))
     assert f"{shard}: the file is damaged" in refusal("inspect", tmp_path / "shards")
     assert "name the folder" in refusal("inspect", tmp_path / "shards/manifest.h5")
+
+
+def test_a_checkpoint(tmp_path):
+    train(write_config(tmp_path, small_model(tmp_path / "bert"), steps=2), tmp_path / "run")
+    checkpoint = checkpoints_of(tmp_path / "run")[-1]
+    assert report(checkpoint)["step"] == 2
+    assert table(checkpoint)["format"] == ["spanmix-checkpoint"]
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-1])
+    assert f"{checkpoint}: the file is damaged" in refusal("inspect", checkpoint)
 
 
 def test_bad_usage(pairs, tmp_path):
