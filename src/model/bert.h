@@ -1,4 +1,4 @@
-/* BERT with a span head, as an SmEncoderType. */
+/* BERT with a span head, as an SmEncoderType. It also serves the families in bert_config.c. */
 #pragma once
 #include "model/encoder.h"
 

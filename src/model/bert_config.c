@@ -1,6 +1,72 @@
 #include "model/bert_config.h"
 
+#include "model/encoder.h"
+
 #include <string.h>
+
+/* What a family's config.json calls each setting. */
+typedef struct {
+    const char *n_layers, *width, *n_heads, *inner_width, *activation;
+    const char *hidden_dropout, *attention_dropout;
+    /* NULL where the family lacks the part. */
+    const char *n_segments, *attended_dropout, *span_dropout;
+} Keys;
+
+static const Keys bert_keys = {
+    .n_layers = "num_hidden_layers",
+    .width = "hidden_size",
+    .n_heads = "num_attention_heads",
+    .inner_width = "intermediate_size",
+    .activation = "hidden_act",
+    .hidden_dropout = "hidden_dropout_prob",
+    .attention_dropout = "attention_probs_dropout_prob",
+    .n_segments = "type_vocab_size",
+    .attended_dropout = "hidden_dropout_prob",
+};
+
+static const SmBertNames bert_names = {
+    .layers = "encoder.layer",
+    .qkv = {"attention.self.query", "attention.self.key", "attention.self.value"},
+    .attention_output = "attention.output.dense",
+    .attended_norm = "attention.output.LayerNorm",
+    .widen = "intermediate.dense",
+    .narrow = "output.dense",
+    .output_norm = "output.LayerNorm",
+};
+
+static const Keys distilbert_keys = {
+    .n_layers = "n_layers",
+    .width = "dim",
+    .n_heads = "n_heads",
+    .inner_width = "hidden_dim",
+    .activation = "activation",
+    .hidden_dropout = "dropout",
+    .attention_dropout = "attention_dropout",
+    .span_dropout = "qa_dropout",
+};
+
+static const SmBertNames distilbert_names = {
+    .layers = "transformer.layer",
+    .qkv = {"attention.q_lin", "attention.k_lin", "attention.v_lin"},
+    .attention_output = "attention.out_lin",
+    .attended_norm = "sa_layer_norm",
+    .widen = "ffn.lin1",
+    .narrow = "ffn.lin2",
+    .output_norm = "output_layer_norm",
+};
+
+typedef struct {
+    const char *name;
+    const Keys *keys;
+    const SmBertNames *names;
+    const char *embedding_width_key; /* NULL where it is always the layers' width */
+} Family;
+
+static const Family families[] = {
+    {"bert", &bert_keys, &bert_names, NULL},
+    {"electra", &bert_keys, &bert_names, "embedding_size"},
+    {"distilbert", &distilbert_keys, &distilbert_names, NULL},
+};
 
 static bool read_size(const cJSON *json, const char *key, int64_t min, int64_t max, size_t *size,
                       GError **error) {
@@ -27,24 +93,45 @@ static bool require_if_given(const cJSON *json, const char *key, const char *sup
             sm_bad_input(error, "\"%s\" is '%s'; only '%s' is supported", key, value, supported));
 }
 
+static bool read_rate(const cJSON *json, const char *key, float *rate, GError **error) {
+    *rate = SM_NO_DROPOUT;
+    return !key || read_fraction(json, key, 0.1f, rate, error);
+}
+
+static bool read_sizes(const cJSON *json, const Family *family, SmBertConfig *config,
+                       GError **error) {
+    const Keys *keys = family->keys;
+    const char *embedding_key =
+        family->embedding_width_key ? family->embedding_width_key : keys->width;
+    return read_size(json, "vocab_size", 1, 1 << 24, &config->n_words, error) &&
+           read_size(json, "max_position_embeddings", 4, 1 << 16, &config->n_positions, error) &&
+           (!keys->n_segments ||
+            read_size(json, keys->n_segments, 2, 1 << 10, &config->n_segments, error)) &&
+           read_size(json, keys->n_layers, 1, 1 << 10, &config->n_layers, error) &&
+           read_size(json, keys->width, 1, 1 << 14, &config->width, error) &&
+           read_size(json, embedding_key, 1, 1 << 14, &config->embedding_width, error) &&
+           read_size(json, keys->n_heads, 1, 1 << 10, &config->n_heads, error) &&
+           read_size(json, keys->inner_width, 1, 1 << 16, &config->inner_width, error) &&
+           (config->width % config->n_heads == 0 ||
+            sm_bad_input(error, "\"%s\" %zu is no multiple of \"%s\" %zu", keys->width,
+                         config->width, keys->n_heads, config->n_heads));
+}
+
 bool sm_bert_config_read(const cJSON *json, SmBertConfig *config, GError **error) {
-    if (!read_size(json, "vocab_size", 1, 1 << 24, &config->n_words, error) ||
-        !read_size(json, "max_position_embeddings", 4, 1 << 16, &config->n_positions, error) ||
-        !read_size(json, "type_vocab_size", 2, 1 << 10, &config->n_segments, error) ||
-        !read_size(json, "num_hidden_layers", 1, 1 << 10, &config->n_layers, error) ||
-        !read_size(json, "hidden_size", 1, 1 << 14, &config->width, error) ||
-        !read_size(json, "num_attention_heads", 1, 1 << 10, &config->n_heads, error) ||
-        !read_size(json, "intermediate_size", 1, 1 << 16, &config->inner_width, error) ||
-        !read_fraction(json, "layer_norm_eps", 1e-12f, &config->epsilon, error) ||
-        !read_fraction(json, "hidden_dropout_prob", 0.1f, &config->hidden_dropout, error) ||
-        !read_fraction(json, "attention_probs_dropout_prob", 0.1f, &config->attention_dropout,
-                       error) ||
-        !require_if_given(json, "hidden_act", "gelu", error) ||
-        !require_if_given(json, "position_embedding_type", "absolute", error))
+    const char *name = sm_encoder_model_type(json, error);
+    const Family *family = name ? sm_table_find(families, name, "model_type", error) : NULL;
+    if (!family)
         return false;
-    if (cJSON_IsTrue(sm_json_get(json, "is_decoder")))
-        return sm_bad_input(error, "\"is_decoder\" is true; only encoders are supported");
-    return config->width % config->n_heads == 0 ||
-           sm_bad_input(error, "\"hidden_size\" %zu is no multiple of \"num_attention_heads\" %zu",
-                        config->width, config->n_heads);
+    const Keys *keys = family->keys;
+    *config = (SmBertConfig){.family = family->name, .names = family->names};
+    return read_sizes(json, family, config, error) &&
+           read_fraction(json, "layer_norm_eps", 1e-12f, &config->epsilon, error) &&
+           read_rate(json, keys->hidden_dropout, &config->hidden_dropout, error) &&
+           read_rate(json, keys->attention_dropout, &config->attention_dropout, error) &&
+           read_rate(json, keys->attended_dropout, &config->attended_dropout, error) &&
+           read_rate(json, keys->span_dropout, &config->span_dropout, error) &&
+           require_if_given(json, keys->activation, "gelu", error) &&
+           require_if_given(json, "position_embedding_type", "absolute", error) &&
+           (!cJSON_IsTrue(sm_json_get(json, "is_decoder")) ||
+            sm_bad_input(error, "\"is_decoder\" is true; only encoders are supported"));
 }

@@ -1,11 +1,29 @@
-/* The shape of a BERT, from a Hugging Face config.json. */
+/* The shape of a model of the BERT kind, from a Hugging Face config.json. */
 #pragma once
 #include "base/json.h"
 
+/* Tensor names, without ".weight" or ".bias". */
 typedef struct {
-    size_t n_words, n_positions, n_segments;
+    const char *layers; /* below the model's prefix; a layer's number follows */
+    /* Below a layer. */
+    const char *qkv[3], *attention_output, *attended_norm, *widen, *narrow, *output_norm;
+} SmBertNames;
+
+/* A rate of dropout for a place that a family lacks, so that no setting turns it on. */
+#define SM_NO_DROPOUT (-1.0f)
+
+typedef struct {
+    const char *family; /* model_type, which is also the prefix of the tensor names */
+    const SmBertNames *names;
+    size_t n_words, n_positions;
+    size_t n_segments;      /* may be 0 */
+    size_t embedding_width; /* if it is not `width`, a linear layer maps one to the other */
     size_t n_layers, width, n_heads, inner_width;
-    float epsilon, hidden_dropout, attention_dropout;
+    float epsilon;
+    float hidden_dropout;    /* after the embeddings and after each feed-forward block */
+    float attention_dropout; /* of the attention weights */
+    float attended_dropout;  /* after each attention block */
+    float span_dropout;      /* before the span head */
 } SmBertConfig;
 
 /* Refuses variants that would load but compute something else. */

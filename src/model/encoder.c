@@ -2,15 +2,20 @@
 
 #include "model/bert.h"
 
+#define BERT_FUNCTIONS sm_bert_create, sm_bert_lay_out, sm_bert_forward, sm_bert_backward
+
 static const SmEncoderType types[] = {
-    {"bert", "BertForQuestionAnswering", "bert.", sm_bert_create, sm_bert_lay_out, sm_bert_forward,
-     sm_bert_backward},
+    {"bert", "BertForQuestionAnswering", "bert.", BERT_FUNCTIONS},
+    {"electra", "ElectraForQuestionAnswering", "electra.", BERT_FUNCTIONS},
+    {"distilbert", "DistilBertForQuestionAnswering", "distilbert.", BERT_FUNCTIONS},
 };
 
+const char *sm_encoder_model_type(const cJSON *config, GError **error) {
+    return sm_json_get(config, "model_type") ? sm_json_string(config, "model_type", error) : "bert";
+}
+
 SmEncoder *sm_encoder_new(const cJSON *config, const char *const *heads, GError **error) {
-    /* BERT's first configs came before the key did. */
-    const char *name =
-        sm_json_get(config, "model_type") ? sm_json_string(config, "model_type", error) : "bert";
+    const char *name = sm_encoder_model_type(config, error);
     const SmEncoderType *type = name ? sm_table_find(types, name, "model_type", error) : NULL;
     SmEncoder *encoder = type ? type->create(config, heads, error) : NULL;
     if (encoder)

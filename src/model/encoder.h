@@ -41,6 +41,9 @@ struct SmEncoder {
     void *activations;
 };
 
+/* The config's model_type, or "bert", whose first configs came before the key did. */
+const char *sm_encoder_model_type(const cJSON *config, GError **error);
+
 /* `config` is a model folder's config.json. `heads` names a span head per task and ends with NULL;
  * with no names there is one head for all. */
 SmEncoder *sm_encoder_new(const cJSON *config, const char *const *heads, GError **error);

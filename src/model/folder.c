@@ -2,11 +2,13 @@
 
 #include "base/output.h"
 #include "data/hub.h"
-#include "model/safetensors.h"
+#include "model/weights/file.h"
+#include "model/weights/safetensors.h"
 
 #include <string.h>
 
 #define WEIGHTS_FILE "model.safetensors"
+#define OLDER_WEIGHTS_FILE "pytorch_model.bin"
 
 /* Publishers pad the table to a round size. A larger gap means another model's vocabulary. */
 enum { MAX_UNUSED_ROWS = 256 };
@@ -51,7 +53,7 @@ void sm_model_folder_free(SmModelFolder *folder) {
 
 /* The file's name for the tensor, or NULL. A bare encoder is saved without the prefix, and the
  * first BERTs call LayerNorm's tensors gamma and beta. */
-static char *find_stored_name(const SmSafetensors *file, const SmTensor *tensor,
+static char *find_stored_name(const SmWeightFile *file, const SmTensor *tensor,
                               const char *prefix) {
     g_autoptr(GString) old_name = g_string_new(tensor->name);
     g_string_replace(old_name, "LayerNorm.weight", "LayerNorm.gamma", 1);
@@ -60,15 +62,27 @@ static char *find_stored_name(const SmSafetensors *file, const SmTensor *tensor,
     const char *names[] = {tensor->name, tensor->name + skip, old_name->str, old_name->str + skip,
                            tensor->fallback};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (names[i] && sm_safetensors_has(file, names[i]))
+        if (names[i] && sm_weight_file_has(file, names[i]))
             return g_strdup(names[i]);
+    return NULL;
+}
+
+static char *find_weights(const char *folder, GError **error) {
+    static const char *const names[] = {WEIGHTS_FILE, OLDER_WEIGHTS_FILE};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(folder, names[i], NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    sm_bad_input(error, "%s: the folder has neither " WEIGHTS_FILE " nor " OLDER_WEIGHTS_FILE,
+                 folder);
     return NULL;
 }
 
 bool sm_model_folder_read_weights(const SmModelFolder *folder, const SmEncoder *encoder,
                                   const uint64_t *seed, float *weights, GError **error) {
-    g_autofree char *path = g_build_filename(folder->path, WEIGHTS_FILE, NULL);
-    g_autoptr(SmSafetensors) file = sm_safetensors_open(path, error);
+    g_autofree char *path = find_weights(folder->path, error);
+    g_autoptr(SmWeightFile) file = path ? sm_weight_file_open(path, error) : NULL;
     if (!file)
         return false;
     for (size_t i = 0; i < encoder->params.tensors->len; i++) {
@@ -79,7 +93,7 @@ bool sm_model_folder_read_weights(const SmModelFolder *folder, const SmEncoder *
                 return sm_bad_input(error, "%s: the model has no span head (%s); train it first",
                                     path, tensor->fallback);
             sm_tensor_initialize(tensor, weights, *seed);
-        } else if (!sm_safetensors_read(file, name ? name : tensor->name, tensor->n_rows,
+        } else if (!sm_weight_file_read(file, name ? name : tensor->name, tensor->n_rows,
                                         tensor->width, weights + tensor->offset, error)) {
             return false;
         }

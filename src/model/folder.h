@@ -1,4 +1,4 @@
-/* A Hugging Face model folder: config.json, model.safetensors and the tokenizer's files. */
+/* A Hugging Face model folder: config.json, the weights and the tokenizer's files. */
 #pragma once
 #include "data/tokenizer.h"
 #include "model/encoder.h"

@@ -18,11 +18,11 @@ static SmReplica *two_headed(const char *model, SmReplicaOptions options) {
     return replica;
 }
 
-static SmBatch *mixed_batch(void) {
-    SmBatch *batch = fixture_batch(1);
+static SmBatch *mixed_batch(int64_t step) {
+    SmBatch *batch = fixture_batch(step);
     batch->examples[1].head = batch->examples[2].head = 1;
     SmWindow *window = &batch->examples[0].window;
-    window->gold[window->n_gold++] = (SmTokenSpan){50, 51};
+    window->gold[window->n_gold++] = (SmTokenSpan){1, 2};
     return batch;
 }
 
@@ -40,7 +40,7 @@ static double evaluate(void *data) {
 static void check_differences(const char *model, float rate) {
     describe_case("%s, dropout %g", model, rate);
     g_autoptr(SmReplica) replica = two_headed(model, (SmReplicaOptions){0});
-    g_autoptr(SmBatch) batch = mixed_batch();
+    g_autoptr(SmBatch) batch = mixed_batch(2);
     const SmParams *params = &replica->encoder->params;
     Step step = {replica, batch, rate};
     evaluate(&step);
@@ -61,6 +61,8 @@ static void check_differences(const char *model, float rate) {
 TEST(gradients_match_finite_differences) {
     check_differences("tiny-bert", 0);
     check_differences("tiny-bert", RATE);
+    check_differences("tiny-electra", RATE);
+    check_differences("tiny-distilbert", RATE);
 }
 
 static SmBatch window_alone(const SmBatch *batch, size_t index, SmExample *example) {
@@ -75,7 +77,7 @@ static SmBatch window_alone(const SmBatch *batch, size_t index, SmExample *examp
 
 TEST(a_window_does_not_depend_on_its_batch_mates) {
     g_autoptr(SmReplica) replica = two_headed("tiny-bert", (SmReplicaOptions){0});
-    g_autoptr(SmBatch) batch = mixed_batch();
+    g_autoptr(SmBatch) batch = mixed_batch(1);
     const SmParams *params = &replica->encoder->params;
     const float *logits = predict_batch(replica, batch);
     double mean_loss = 0, *mean = zero_doubles(params->size), n = (double)batch->n_examples;
@@ -108,7 +110,7 @@ TEST(fixed_tiles_give_the_same_bits_on_any_number_of_threads) {
     static const int thread_counts[] = {5, 2, 1};
     const float *first = NULL;
     double first_loss = 0;
-    g_autoptr(SmBatch) batch = mixed_batch();
+    g_autoptr(SmBatch) batch = mixed_batch(1);
     for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++) {
         sm_kernels_set_threads(thread_counts[i]);
         g_autoptr(SmReplica) replica =
@@ -139,7 +141,7 @@ static float *forward(SmReplica *replica, const SmBatch *batch, bool trains, flo
 
 static void check_forward_passes(const char *model) {
     g_autoptr(SmReplica) replica = two_headed(model, (SmReplicaOptions){0});
-    g_autoptr(SmBatch) batch = mixed_batch();
+    g_autoptr(SmBatch) batch = mixed_batch(1);
     size_t n_bytes = 2 * batch->n_tokens * sizeof(float);
     const float *plain = forward(replica, batch, true, 0);
     assert_memory_equal(forward(replica, batch, false, RATE), plain, n_bytes);
@@ -155,6 +157,8 @@ static void check_forward_passes(const char *model) {
 
 TEST(a_pass_without_gradients_is_one_without_dropout) {
     check_forward_passes("tiny-bert");
+    check_forward_passes("tiny-electra");
+    check_forward_passes("tiny-distilbert");
 }
 
 int main(void) {

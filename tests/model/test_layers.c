@@ -202,6 +202,7 @@ static void check_embedding(size_t n_segments) {
 
 TEST(embedding) {
     check_embedding(2);
+    check_embedding(0);
 }
 
 static void head_forward(Rig *rig) {

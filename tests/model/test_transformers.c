@@ -1,13 +1,13 @@
 /* The tiny models against the values that transformers computed for them. */
 #include "kernels/dispatch.h"
-#include "model/safetensors.h"
+#include "model/weights/file.h"
 #include "support/models.h"
 
 #include <math.h>
 
 static const double TOLERANCE = 1e-4;
 
-static const char *const models[] = {"tiny-bert"};
+static const char *const models[] = {"tiny-bert", "tiny-electra", "tiny-distilbert"};
 
 /* One chunk; then several, whose gradients add up in each of the two ways. */
 static const SmReplicaOptions layouts[] = {
@@ -21,10 +21,10 @@ static double *expected(const char *model, const char *group, const SmTensor *sh
     g_autofree char *name = g_strconcat(group, shape->name, NULL);
     size_t n = MAX(shape->n_rows, 1) * shape->width;
     float *values = nan_floats(n);
-    g_autoptr(SmSafetensors) file =
-        sm_safetensors_open(fixture_path(model, "expected.safetensors"), &error);
+    g_autoptr(SmWeightFile) file =
+        sm_weight_file_open(fixture_path(model, "expected.safetensors"), &error);
     assert_no_error(error);
-    sm_safetensors_read(file, name, shape->n_rows, shape->width, values, &error);
+    sm_weight_file_read(file, name, shape->n_rows, shape->width, values, &error);
     assert_no_error(error);
     return as_doubles(values, n);
 }

@@ -8,7 +8,7 @@ typedef struct {
     double tolerance;
 } Objective;
 
-/* Moves up to 24 of x[n], spread over the array, and fails unless the objective's slopes match
+/* Moves up to 16 of x[n], spread over the array, and fails unless the objective's slopes match
  * the gradient relative to its largest element. Returns the error, and leaves x as it was. */
 double assert_gradient(Objective objective, float *x, const float *gradient, size_t n,
                        const char *what);

@@ -1,7 +1,7 @@
 #include "model/layers/embedding.h"
 
 #include "base/profile.h"
-#include "model/layers/row_blocks.h"
+#include "model/layers/dropout.h"
 
 #include <omp.h>
 #include <string.h>
@@ -21,18 +21,10 @@ SmEmbedding sm_embedding_declare(SmParams *params, size_t n_words, size_t n_posi
     embedding.words = declare_table(params, n_words, width, name, "word");
     sm_params_begin_slice(params);
     embedding.positions = declare_table(params, n_positions, width, name, "position");
-    embedding.segments = declare_table(params, n_segments, width, name, "token_type");
+    if (n_segments)
+        embedding.segments = declare_table(params, n_segments, width, name, "token_type");
     embedding.norm = sm_norm_declare(params, width, epsilon, norm_name);
     return embedding;
-}
-
-static void drop(const SmPass *pass, float *x, size_t n_rows, size_t width, SmDropout dropout) {
-    if (dropout.rate == 0)
-        return;
-#pragma omp parallel for schedule(static)
-    for (size_t first = 0; first < n_rows; first += SM_BLOCK_ROWS)
-        pass->kernels->dropout(x + first * width, sm_block_rows(first, n_rows), width,
-                               sm_dropout_from(dropout, first));
 }
 
 static SmDropout none(SmDropout dropout) {
@@ -58,14 +50,15 @@ void sm_embedding_forward(const SmEmbedding *embedding, const SmPass *pass, cons
             size_t word = (size_t)chunk->tokens[token], segment = segment_at(example, position);
             float *sum = state.normal + token * width;
             memcpy(sum, weights + embedding->words + word * width, width * sizeof *sum);
-            pass->kernels->add_scaled(sum, 1, weights + embedding->segments + segment * width,
-                                      width);
+            if (embedding->n_segments)
+                pass->kernels->add_scaled(sum, 1, weights + embedding->segments + segment * width,
+                                          width);
             pass->kernels->add_scaled(sum, 1, weights + embedding->positions + position * width,
                                       width);
         }
     }
     sm_norm_forward(&embedding->norm, pass, state, none(dropout), y, NULL, chunk->n_tokens);
-    drop(pass, y, chunk->n_tokens, width, dropout);
+    sm_dropout_apply(pass, y, chunk->n_tokens, width, dropout);
 }
 
 /* Many tokens add to one row, so threads take columns, and each adds in the order of the tokens. */
@@ -86,8 +79,9 @@ static void scatter_columns(const SmEmbedding *embedding, const SmPass *pass, co
             const float *d = d_sum + token * width + column;
             pass->kernels->add_scaled(d_words + row * width, 1, d, n_columns);
             pass->kernels->add_scaled(d_positions + position * width, 1, d, n_columns);
-            pass->kernels->add_scaled(d_segments + segment_at(example, position) * width, 1, d,
-                                      n_columns);
+            if (embedding->n_segments)
+                pass->kernels->add_scaled(d_segments + segment_at(example, position) * width, 1, d,
+                                          n_columns);
         }
     }
 }
@@ -96,7 +90,7 @@ void sm_embedding_backward(const SmEmbedding *embedding, const SmPass *pass, con
                            SmNormState state, SmDropout dropout, float *dy, float *partials) {
     size_t width = embedding->width;
     sm_profile_enter(SM_PHASE_NORM);
-    drop(pass, dy, chunk->n_tokens, width, dropout);
+    sm_dropout_apply(pass, dy, chunk->n_tokens, width, dropout);
     sm_norm_backward(&embedding->norm, pass, state, none(dropout), dy, NULL, chunk->n_tokens,
                      partials);
     sm_profile_enter(SM_PHASE_EMBEDDING);

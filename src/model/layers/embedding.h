@@ -8,7 +8,7 @@ typedef struct {
     SmNorm norm;
 } SmEmbedding;
 
-/* Declares the first two slices: the word table, and the rest. */
+/* Declares the first two slices: the word table, and the rest. n_segments may be 0. */
 SmEmbedding sm_embedding_declare(SmParams *params, size_t n_words, size_t n_positions,
                                  size_t n_segments, size_t width, float epsilon, const char *name);
 
