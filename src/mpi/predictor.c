@@ -1,5 +1,6 @@
 #include "mpi/predictor.h"
 
+#include "base/log.h"
 #include "base/stop.h"
 #include "model/folder.h"
 #include "mpi/orders.h"
@@ -89,5 +90,13 @@ int32_t sm_predictor_max_length(const SmPredictor *predictor) {
 
 bool sm_predictor_evaluate(SmPredictor *predictor, SmDataset *dataset, SmEvaluation *evaluation,
                            GError **error) {
-    return sm_team_evaluate(predictor->team, dataset, 0, evaluation, "predicting", error);
+    double start = sm_now(), n_tokens = 0;
+    if (!sm_team_evaluate(predictor->team, dataset, 0, evaluation, "predicting", error))
+        return false;
+    size_t n_windows;
+    const size_t *windows = sm_evaluation_windows(evaluation, &n_windows);
+    for (size_t i = 0; i < n_windows; i++)
+        n_tokens += sm_dataset_window_length(dataset, windows[i]);
+    sm_log("read %zu window(s): %.0f tokens/s", n_windows, n_tokens / (sm_now() - start));
+    return true;
 }
