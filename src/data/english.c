@@ -13,7 +13,7 @@ static const char PRONOUNS[] =
 
 static const char ABBREVIATIONS[] =
     " mr mrs ms messrs dr prof rev hon sen sens rep reps gov gen col lt capt sgt adm st mt ft jr "
-    "sr vs no nos fig inc corp co cos ltd bros jan feb aug sept oct nov dec calif fla ";
+    "sr vs inc corp co cos ltd bros jan feb aug sept oct nov dec calif fla ";
 
 static const char POSTMODIFIER_OPENERS[] =
     " about above across after against along among around as at before behind below beneath beside "
@@ -79,8 +79,10 @@ GArray *sm_english_words(const SmText *text, SmSpan within) {
     return words;
 }
 
-/* Whether the run of characters other than white space, `chunk`, can end a sentence. */
-static bool is_final(const SmText *text, SmSpan chunk) {
+/* Whether the run of characters other than white space, `chunk`, ends a sentence. */
+static bool is_final(const SmText *text, SmSpan chunk, gunichar next) {
+    if (g_unichar_islower(next))
+        return false;
     while (chunk.end > chunk.start + 1 && is_among(char_at(text, chunk.end - 1), "\"')]’”"))
         chunk.end--;
     gunichar last = char_at(text, chunk.end - 1);
@@ -92,6 +94,8 @@ static bool is_final(const SmText *text, SmSpan chunk) {
     gunichar first = char_at(text, word.start);
     if (word.end - word.start == 1) /* an initial, or the end of "U.S." */
         return !g_unichar_isalpha(first) || (first == 'I' && word.start == chunk.start);
+    if (g_unichar_isdigit(next) && span_is_in(text, word, " no nos fig "))
+        return false;
     return !g_unichar_isupper(first) || !span_is_in(text, word, ABBREVIATIONS);
 }
 
@@ -105,8 +109,7 @@ GArray *sm_english_sentences(const SmText *text) {
         int n_breaks = 0;
         for (next = chunk.end; next < text->n_chars && g_unichar_isspace(char_at(text, next));)
             n_breaks += char_at(text, next++) == '\n';
-        if (next == text->n_chars || n_breaks > 1 ||
-            (is_final(text, chunk) && !g_unichar_islower(char_at(text, next)))) {
+        if (next == text->n_chars || n_breaks > 1 || is_final(text, chunk, char_at(text, next))) {
             g_array_append_val(sentences, ((SmSpan){start, chunk.end}));
             start = next;
         }
@@ -122,12 +125,12 @@ SmSpan sm_english_head(const SmText *text, SmSpan phrase) {
         SmSpan word = g_array_index(words, SmSpan, i);
         g_autofree char *form = sm_text_slice(text, word);
         bool is_in_number = g_unichar_isdigit(char_at(text, word.end)); /* as in 1,000 */
-        if (sm_word_is_in(form, POSTMODIFIER_OPENERS) && !is_in_number) {
-            if (has_noun)
-                break;
-        } else if (is_word_char(char_at(text, word.start))) {
+        bool is_opener = sm_word_is_in(form, POSTMODIFIER_OPENERS) && !is_in_number;
+        if (is_opener && has_noun)
+            break;
+        if (is_word_char(char_at(text, word.start))) { /* an opener too, as in "the inside of" */
             head = word;
-            has_noun = !sm_word_is_in(form, " the a an " POSSESSIVES);
+            has_noun = !(is_opener && i == 0) && !sm_word_is_in(form, " the a an " POSSESSIVES);
         }
     }
     return head;

@@ -32,8 +32,9 @@ static bool read_span(const SmElement *markable, const char *path, guint n_words
         !parse_word_id(ends[1] ? ends[1] : ends[0], n_words, &span->end) || span->end < span->start)
         return sm_bad_input(error, "%s:%zu: the span '%s' is no stretch of word_1..word_%u", path,
                             markable->line, text ? text : "", n_words);
-    span->end++;
-    return true;
+    return ++span->end - span->start <= SM_MAX_MENTION_WORDS ||
+           sm_bad_input(error, "%s:%zu: the span '%s' has more than %d words", path, markable->line,
+                        text, SM_MAX_MENTION_WORDS);
 }
 
 /* BASEDATA/NAME_words.xml has its levels in ../Markables, or beside it. */
@@ -67,7 +68,9 @@ static bool read_words(const SmConversion *conversion, SmSource *source, GError 
         SmSpan span;
         if (!read_span(sentences->pdata[i], path, words->len, &span, error))
             return false;
-        starts_sentence[MAX(span.start, 0)] = true;
+        /* Both edges, because WikiCoref has no markable for a document's last sentence. */
+        if (sm_span_is_present(span))
+            starts_sentence[span.start] = starts_sentence[span.end] = true;
     }
     for (guint i = 0; i < words->len; i++) {
         SmElement *word = words->pdata[i];

@@ -79,6 +79,9 @@ bool sm_source_close(SmSource *source, const char *label, int32_t end, GError **
         return sm_bad_input(error, "a mention of entity %s closes, but none is open", label);
     SmSourceMention *mention =
         &g_array_index(source->mentions, SmSourceMention, GPOINTER_TO_UINT(stack->data));
+    if (end - mention->words.start > SM_MAX_MENTION_WORDS)
+        return sm_bad_input(error, "a mention of entity %s ends after more than %d words", label,
+                            SM_MAX_MENTION_WORDS);
     mention->words.end = mention->core_end = end;
     source->open->pdata[entity] = g_slist_delete_link(stack, stack);
     return true;

@@ -2,6 +2,9 @@
 #pragma once
 #include "data/article.h"
 
+/* A longer mention means a lost bracket, and every question would repeat its words. */
+enum { SM_MAX_MENTION_WORDS = 2000 };
+
 typedef struct {
     const char *form; /* as the file spells it */
     /* CoNLL-2012's columns; NULL where the file has none. */
