@@ -46,7 +46,7 @@ cJSON *sm_json_parse(const char *text, const char *path, size_t first_line, GErr
     report(text, place, path, first_line,
            json     ? "invalid JSON: more text after the first value"
            : *place ? "invalid JSON"
-                    : "invalid JSON: the text ends too early",
+                    : "invalid JSON: the text ends too early, or has a comma too many",
            error);
     return NULL;
 }

@@ -61,3 +61,13 @@ SmSpan sm_span_between(const char *bytes, const char *start, const char *end) {
     int32_t first = (int32_t)g_utf8_pointer_to_offset(bytes, start);
     return (SmSpan){first, first + (int32_t)g_utf8_pointer_to_offset(start, end)};
 }
+
+size_t sm_count_words(const char *bytes) {
+    size_t n_words = 0;
+    for (bool was_space = true; *bytes; bytes = g_utf8_next_char(bytes)) {
+        bool is_space = g_unichar_isspace(g_utf8_get_char(bytes));
+        n_words += was_space && !is_space;
+        was_space = is_space;
+    }
+    return n_words;
+}

@@ -28,5 +28,8 @@ SmSpan sm_text_trim(const SmText *text, SmSpan span);
 /* The number of code points in a string. */
 int32_t sm_count_chars(const char *bytes);
 
+/* The number of stretches between white space. */
+size_t sm_count_words(const char *bytes);
+
 /* The span of bytes [start, end) of a string. This takes linear time. */
 SmSpan sm_span_between(const char *bytes, const char *start, const char *end);

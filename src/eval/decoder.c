@@ -79,20 +79,9 @@ static SmRanking best_edges(const SmDecoder *decoder, const SmWindowPlace *place
     return edges;
 }
 
-static int count_words(const char *text) {
-    int n_words = 0;
-    bool was_space = true;
-    for (const char *c = text; *c; c = g_utf8_next_char(c)) {
-        bool is_space = g_unichar_isspace(g_utf8_get_char(c));
-        n_words += was_space && !is_space;
-        was_space = is_space;
-    }
-    return n_words;
-}
-
 static bool is_bridging_antecedent(const SmText *context, SmSpan span) {
     g_autofree char *text = sm_text_slice(context, span);
-    if (count_words(text) > MAX_BRIDGING_WORDS)
+    if (sm_count_words(text) > MAX_BRIDGING_WORDS)
         return false;
     g_autoptr(GArray) words = sm_english_words(context, span);
     for (guint i = 0; i < words->len; i++) {

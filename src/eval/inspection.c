@@ -1,6 +1,7 @@
 #include "eval/inspection.h"
 
 #include "data/overlap.h"
+#include "data/text.h"
 #include "eval/ceiling.h"
 
 /* Scoring holds its articles in memory, so a larger set's ceilings are those of a part. */
@@ -54,23 +55,13 @@ typedef struct {
     Lengths context_words, question_words, answer_words, context_pieces;
 } Census;
 
-static size_t count_words(const char *text) {
-    size_t n_words = 0;
-    for (bool is_in_word = false; *text; text = g_utf8_next_char(text)) {
-        bool is_letter = !g_unichar_isspace(g_utf8_get_char(text));
-        n_words += is_letter > is_in_word;
-        is_in_word = is_letter;
-    }
-    return n_words;
-}
-
 static void count_question(Census *census, const SmQuestion *question) {
-    lengths_add(&census->question_words, count_words(question->text));
+    lengths_add(&census->question_words, sm_count_words(question->text));
     census->n_impossible += question->is_impossible;
     for (guint i = 0; i < question->answers->len && !question->is_impossible; i++) {
         const SmAnswer *answer = &g_array_index(question->answers, SmAnswer, i);
         if (sm_span_is_present(answer->span)) {
-            lengths_add(&census->answer_words, count_words(answer->text));
+            lengths_add(&census->answer_words, sm_count_words(answer->text));
             census->n_answered++;
             break;
         }
@@ -91,7 +82,7 @@ static bool count_article(SmArticle *owned, void *data, G_GNUC_UNUSED GError **e
         const SmParagraph *paragraph = article->paragraphs->pdata[p];
         if (paragraph->questions->len == 0)
             continue;
-        lengths_add(&census->context_words, count_words(paragraph->context));
+        lengths_add(&census->context_words, sm_count_words(paragraph->context));
         if (census->dataset) {
             SmQuestionShape shape =
                 sm_dataset_question_shape(census->dataset, census->question_words.count);
