@@ -14,6 +14,8 @@ enum {
     ABORT_GRACE_S = 5,
 };
 static const double SPIN_S = 2e-3;
+/* A longer gap between two polls means that the job was suspended, which is no rank's fault. */
+static const double MAX_POLL_GAP_S = 0.5;
 
 static int rank, size = 1;
 static double timeout_s = 900;
@@ -30,7 +32,9 @@ static void prepare_to_run_alone(void) {
 bool sm_world_start(GError **error) {
     int level;
     prepare_to_run_alone();
+    alarm((unsigned)ceil(timeout_s)); /* like MPI_Finalize, it waits for all ranks */
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+    alarm(0);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     return level >= MPI_THREAD_SERIALIZED ||
@@ -76,10 +80,12 @@ static bool poll_requests(MPI_Request *requests, size_t n_requests) {
 
 void sm_world_wait(MPI_Request *requests, size_t n_requests, const atomic_bool *is_awaited,
                    const char *what) {
-    double start = sm_now(), awaited_since = start;
+    double polled_at = sm_now(), awaited_since = polled_at, waited = 0;
     while (!poll_requests(requests, n_requests)) {
         double now = sm_now();
-        if (now - start > timeout_s)
+        waited += MIN(now - polled_at, MAX_POLL_GAP_S);
+        polled_at = now;
+        if (waited > timeout_s)
             give_up(what);
         if (is_awaited && !*is_awaited) {
             g_usleep(BACKGROUND_SLEEP_US);
