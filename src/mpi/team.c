@@ -6,6 +6,7 @@
 #include "mpi/world.h"
 #include "train/planner.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Evaluation packs consecutive windows into chunks, the same ones on any number of ranks. Between
@@ -122,6 +123,20 @@ static bool read_round(SmTeam *team, SmDataset *dataset, int32_t head, const siz
     return true;
 }
 
+/* The last update of a run may ruin the weights, and no later loss would show it. */
+static bool check_logits(const float *logits, size_t n_tokens, SmDataset *dataset, size_t window,
+                         const char *label, GError **error) {
+    bool are_finite = true;
+    for (size_t i = 0; i < 2 * n_tokens; i++)
+        are_finite &= isfinite(logits[i]) != 0;
+    if (are_finite)
+        return true;
+    g_autofree char *id = sm_dataset_question_id(dataset, window, error);
+    return id &&
+           sm_fail(error, SM_ERROR_FAILED,
+                   "%s: the logits are not finite for '%s', so the model has diverged", label, id);
+}
+
 bool sm_team_evaluate(SmTeam *team, SmDataset *dataset, int32_t head, SmEvaluation *evaluation,
                       const char *label, GError **error) {
     const SmBatch *round = team->round;
@@ -137,7 +152,9 @@ bool sm_team_evaluate(SmTeam *team, SmDataset *dataset, int32_t head, SmEvaluati
         run_plan(team, (SmOrder){.action = SM_ORDER_PREDICT});
         for (size_t i = 0; i < round->n_examples; i++) {
             const float *logits = team->worker.replica->logits + 2 * round->examples[i].first_token;
-            if (!sm_evaluation_add(evaluation, windows[done + i], logits, error))
+            if (!check_logits(logits, (size_t)round->examples[i].window.n_tokens, dataset,
+                              windows[done + i], label, error) ||
+                !sm_evaluation_add(evaluation, windows[done + i], logits, error))
                 return false;
         }
     }

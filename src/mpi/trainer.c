@@ -64,7 +64,7 @@ static bool report_divergence(const Trainer *trainer, const double *losses, bool
     }
     return sm_fail(error, SM_ERROR_FAILED,
                    "step %" G_GINT64_FORMAT ": the %s is not finite for %s; the checkpoints are "
-                   "untouched, and a lower \"learning_rate\" may help",
+                   "untouched, and a new run with a lower \"learning_rate\" may help",
                    trainer->progress->step + 1, loss_is_finite ? "gradient" : "loss", names->str);
 }
 
