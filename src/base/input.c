@@ -1,5 +1,7 @@
 #include "base/input.h"
 
+#include "base/stop.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -140,9 +142,10 @@ char *sm_file_sha256(const char *path, GError **error) {
     }
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     guchar block[BLOCK_BYTES];
-    for (size_t n; (n = fread(block, 1, sizeof block, file)) > 0;)
+    bool ok = true;
+    for (size_t n; ok && (n = fread(block, 1, sizeof block, file)) > 0; ok = sm_stop_check(error))
         g_checksum_update(checksum, block, (gssize)n);
-    bool ok = !ferror(file) || sm_bad_input(error, "%s: %s", path, g_strerror(errno));
+    ok = ok && (!ferror(file) || sm_bad_input(error, "%s: %s", path, g_strerror(errno)));
     fclose(file);
     return ok ? g_strdup(g_checksum_get_string(checksum)) : NULL;
 }
