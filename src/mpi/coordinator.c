@@ -36,6 +36,7 @@ static bool open_job(Job *job, const SmTrainOptions *options, GError **error) {
     if (!config)
         return false;
     sm_world_set_timeout(config->timeout);
+    sm_orders_keep_in_touch(); /* tells the other ranks that timeout, before anything slow */
     job->run = sm_run_new(config, error);
     if (job->run)
         sm_log("model %s, %s", config->model,
@@ -86,8 +87,11 @@ static bool train(Job *job, const SmTrainOptions *options, GError **error) {
     }
     warn_of_idle_ranks(job->run->config);
     sm_team_share(job->team, job->run->state.progress.in_stage.step > 0);
-    return sm_trainer_run(job->run, job->team,
-                          &(SmTrainerOptions){options->stop_after, options->profile}, error);
+    if (sm_trainer_run(job->run, job->team,
+                       &(SmTrainerOptions){options->stop_after, options->profile}, error))
+        return true;
+    sm_run_folder_blame_takeover(job->run->folder, error);
+    return false;
 }
 
 cJSON *sm_coordinator_train(const SmTrainOptions *options, GError **error) {

@@ -75,8 +75,10 @@ static bool begin_or_resume(SmRun *run, const cJSON *record, GError **error) {
                         sm_checkpoint_load(folder->checkpoints, &run->state, error)
                   : sm_steering_check_metrics(run->config, run->inputs, error) &&
                         sm_inputs_warn_of_overlap(run->inputs, error) &&
+                        sm_run_folder_check_owner(folder, error) &&
                         sm_json_write(folder->config, record, error);
-    return ok && (run->log = sm_run_log_open(folder->log, run->state.log, error));
+    return ok && sm_run_folder_check_owner(folder, error) &&
+           (run->log = sm_run_log_open(folder->log, run->state.log, error));
 }
 
 static bool start_in_folder(SmRun *run, SmReplica *replica, GError **error) {
@@ -98,6 +100,7 @@ bool sm_run_start(SmRun *run, const char *folder, SmReplica *replica, GError **e
     g_autoptr(GError) fault = NULL;
     if (start_in_folder(run, replica, &fault))
         return true;
+    sm_run_folder_blame_takeover(run->folder, &fault);
     if (g_error_matches(fault, SM_ERROR, SM_ERROR_INPUT)) {
         g_clear_pointer(&run->inputs, sm_inputs_free);
         sm_run_folder_abandon(run->folder);
@@ -133,11 +136,14 @@ char *sm_run_predictions_path(const SmRun *run, size_t task, SmSplit split) {
     return g_build_filename(run->folder->predictions, name, NULL);
 }
 
+/* The results come last, since they mark the run as finished. The log is written anew before them,
+ * because the lines that were appended to it may not have reached the disk. */
 bool sm_run_finish(SmRun *run, GError **error) {
     const cJSON *results = run->state.results;
     g_autofree char *table = sm_results_render(results, SM_RESULTS_ALL, SM_TABLE_MARKDOWN);
     return sm_run_folder_check_owner(run->folder, error) &&
            sm_run_log_evaluation(run->log, "final", run->state.progress.step, results, error) &&
+           sm_write_file(run->folder->log, run->state.log->str, run->state.log->len, error) &&
            sm_write_file(run->folder->results_table, table, strlen(table), error) &&
            sm_json_write(run->folder->results, results, error);
 }

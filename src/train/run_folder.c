@@ -36,7 +36,7 @@ static bool check_is_ours(const SmRunFolder *folder, GError **error) {
 static bool take_lock(SmRunFolder *folder, GError **error) {
     if (g_mkdir_with_parents(folder->path, 0777) != 0 ||
         (folder->lock_fd = open(folder->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
-        return sm_fail(error, errno == ENOSPC ? SM_ERROR_FAILED : SM_ERROR_INPUT,
+        return sm_fail(error, errno == ENOSPC || errno == EDQUOT ? SM_ERROR_FAILED : SM_ERROR_INPUT,
                        "%s: cannot write: %s", folder->path, g_strerror(errno));
     double start = sm_now();
     /* Any other failure means a file system without locks, which the owner file covers. */
@@ -72,6 +72,7 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
                                        folder->predictions};
     for (size_t i = 0; i < G_N_ELEMENTS(with_drafts); i++)
         sm_output_remove_drafts(with_drafts[i]);
+    g_file_get_contents(folder->owner, &folder->earlier_token, NULL, NULL);
     if (!sm_write_file(folder->owner, folder->token, strlen(folder->token), error))
         return NULL;
     return g_steal_pointer(&folder);
@@ -82,16 +83,22 @@ void sm_run_folder_free(SmRunFolder *folder) {
         return;
     if (folder->lock_fd >= 0)
         close(folder->lock_fd);
-    char *const strings[] = {folder->path,    folder->config,        folder->log,
-                             folder->results, folder->results_table, folder->checkpoints,
-                             folder->shards,  folder->predictions,   folder->model,
-                             folder->lock,    folder->owner,         folder->token};
+    char *const strings[] = {folder->path,         folder->config,        folder->log,
+                             folder->results,      folder->results_table, folder->checkpoints,
+                             folder->shards,       folder->predictions,   folder->model,
+                             folder->lock,         folder->owner,         folder->token,
+                             folder->earlier_token};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
     g_free(folder);
 }
 
 void sm_run_folder_abandon(SmRunFolder *folder) {
+    const char *earlier = folder->earlier_token;
+    if (earlier) {
+        sm_write_file(folder->owner, earlier, strlen(earlier), NULL);
+        return;
+    }
     if (exists(folder->config) || exists(folder->checkpoints))
         return;
     sm_remove_tree(folder->shards);
@@ -108,4 +115,12 @@ bool sm_run_folder_check_owner(const SmRunFolder *folder, GError **error) {
     return strcmp(owner, folder->token) == 0 ||
            sm_fail(error, SM_ERROR_FAILED, "%s: another job has taken over this folder: %s",
                    folder->path, g_strchomp(owner));
+}
+
+void sm_run_folder_blame_takeover(const SmRunFolder *folder, GError **error) {
+    g_autoptr(GError) takeover = NULL;
+    if (sm_run_folder_check_owner(folder, &takeover) || takeover->domain != SM_ERROR)
+        return;
+    g_clear_error(error);
+    g_propagate_error(error, g_steal_pointer(&takeover));
 }

@@ -8,6 +8,7 @@ typedef struct {
     char *checkpoints, *shards, *predictions, *model;
 
     char *lock, *owner, *token;
+    char *earlier_token; /* or NULL */
     int lock_fd;
     bool is_new;
 } SmRunFolder;
@@ -18,9 +19,15 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error);
 void sm_run_folder_free(SmRunFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmRunFolder, sm_run_folder_free)
 
-/* Takes back all that opening and sharding wrote, if no run has started in the folder. */
+/* For a job that was refused. Gives the folder back to the job before it, which may still be
+ * running where locks fail. If no run has started there, takes back all that opening and sharding
+ * wrote. */
 void sm_run_folder_abandon(SmRunFolder *folder);
 
 /* Where file locks do not reach across nodes, the job that came last holds the folder. Call this
  * before each write, so that an earlier job stops instead. */
 bool sm_run_folder_check_owner(const SmRunFolder *folder, GError **error);
+
+/* A job that takes over deletes the drafts of any write under way. If one has, that replaces the
+ * error, since it is the cause. */
+void sm_run_folder_blame_takeover(const SmRunFolder *folder, GError **error);
