@@ -67,7 +67,8 @@ TEST(gradients_match_finite_differences) {
 
 static SmBatch window_alone(const SmBatch *batch, size_t index, SmExample *example) {
     *example = batch->examples[index];
-    SmBatch alone = {.n_examples = 1,
+    SmBatch alone = {.max_length = batch->max_length,
+                     .n_examples = 1,
                      .n_tokens = (size_t)example->window.n_tokens,
                      .examples = example,
                      .tokens = batch->tokens + example->first_token};

@@ -1,9 +1,11 @@
-/* The tiny models against the values that transformers computed for them. */
+/* The tiny models against the values that transformers computed for them. Given a model and a file
+ * from tests/support/peer.py, as by tests/cli/test_transformers.py, it checks those instead. */
 #include "kernels/dispatch.h"
 #include "model/weights/file.h"
 #include "support/models.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double TOLERANCE = 1e-4;
 
@@ -139,8 +141,48 @@ TEST(weights_after_ten_steps_agree) {
     check_everywhere("tiny-bert", "change of the weights", check_trained_weights);
 }
 
-int main(void) {
+static float *numbers_of(const cJSON *json, const char *key, size_t *n) {
+    const cJSON *array = sm_json_get(json, key), *item;
+    float *numbers = nan_floats((size_t)cJSON_GetArraySize(array));
+    *n = 0;
+    cJSON_ArrayForEach (item, array)
+        numbers[(*n)++] = (float)item->valuedouble;
+    return numbers;
+}
+
+/* Most published models have no span head, so the reference names the one that it used. */
+static void published_logits_agree(void **state) {
+    char **paths = *state;
+    GError *error = NULL;
+    g_autoptr(cJSON) reference = sm_json_read(paths[1], &error);
+    g_autoptr(SmReplica) replica =
+        replica_of(paths[0], NULL, (SmReplicaOptions){.max_length = 512});
+    assert_no_error(error);
+    size_t n;
+    const float *head = numbers_of(reference, "head", &n);
+    memcpy(replica->weights + replica->encoder->params.size - n, head, n * sizeof *head);
+
+    g_autoptr(SmBatch) batch = batch_of(sm_json_get(reference, "windows"), 512, 0);
+    const float *logits = predict_batch(replica, batch),
+                *wanted = numbers_of(reference, "logits", &n);
+    assert_int_equal(n, 2 * batch->n_tokens);
+    double worst = 0, largest = 0;
+    for (size_t i = 0; i < n; i++) {
+        assert_within(logits[i], wanted[i], 1e-3, "a logit");
+        worst = fmax(worst, fabsf(logits[i] - wanted[i]));
+        largest = fmax(largest, fabsf(wanted[i]));
+    }
+    print_message("%zu logits of up to %.1f differ by at most %.2g\n", n, largest, worst);
+    release_arrays();
+}
+
+int main(int argc, char **argv) {
     sm_kernels_set_threads(1);
+    if (argc == 3) {
+        const struct CMUnitTest one[] = {
+            cmocka_unit_test_prestate(published_logits_agree, argv + 1)};
+        return cmocka_run_group_tests(one, NULL, NULL);
+    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(logits_agree),
         cmocka_unit_test(every_gradient_agrees),

@@ -26,9 +26,8 @@ SmUpdate fixture_update(int64_t step) {
                       .clip_norm = training_setting("clip_norm")->valuedouble};
 }
 
-SmBatch *fixture_batch(int64_t step) {
-    SmBatch *batch = sm_batch_new(FIXTURE_MAX_EXAMPLES, FIXTURE_MAX_LENGTH);
-    const cJSON *windows = cJSON_GetArrayItem(training_setting("batches"), (int)step - 1);
+SmBatch *batch_of(const cJSON *windows, size_t max_length, uint64_t dropout_seed) {
+    SmBatch *batch = sm_batch_new(FIXTURE_MAX_EXAMPLES, max_length);
     const cJSON *json, *token;
     cJSON_ArrayForEach (json, windows) {
         SmWindow window = {.context_start = sm_json_get(json, "context_start")->valueint};
@@ -39,17 +38,22 @@ SmBatch *fixture_batch(int64_t step) {
             batch->tokens[batch->n_tokens + (size_t)window.n_tokens++] = token->valueint;
         batch->examples[batch->n_examples++] =
             (SmExample){.window = window,
-                        .dropout_key = sm_random((uint64_t)step, batch->n_tokens),
+                        .dropout_key = sm_random(dropout_seed, batch->n_tokens),
                         .first_token = batch->n_tokens};
         batch->n_tokens += (size_t)window.n_tokens;
     }
     return batch;
 }
 
+SmBatch *fixture_batch(int64_t step) {
+    return batch_of(cJSON_GetArrayItem(training_setting("batches"), (int)step - 1),
+                    FIXTURE_MAX_LENGTH, (uint64_t)step);
+}
+
 SmReplica *replica_of(const char *model, const char *const *heads, SmReplicaOptions options) {
     GError *error = NULL;
     options.max_examples = FIXTURE_MAX_EXAMPLES;
-    options.max_length = FIXTURE_MAX_LENGTH;
+    options.max_length = MAX(options.max_length, FIXTURE_MAX_LENGTH);
     options.trains = true;
     if (!options.chunk_tokens)
         options.chunk_tokens = options.max_examples * options.max_length;
@@ -60,7 +64,7 @@ SmReplica *replica_of(const char *model, const char *const *heads, SmReplicaOpti
     assert_no_error(error);
     SmReplica *replica = sm_replica_new(encoder, &options, (SmPart){0, 1}, &error);
     assert_no_error(error);
-    sm_model_folder_read_weights(folder, encoder, NULL, replica->weights, &error);
+    sm_model_folder_read_weights(folder, encoder, &(uint64_t){1}, replica->weights, &error);
     assert_no_error(error);
     return replica;
 }
@@ -71,7 +75,7 @@ static SmPlan *plan_for(const SmReplica *replica, const SmBatch *batch) {
                                            .n_ranks = 1,
                                            .chunk_tokens = replica->options.chunk_tokens,
                                            .cost = replica->encoder->cost});
-    SmPlan *plan = sm_plan_new(FIXTURE_MAX_EXAMPLES, FIXTURE_MAX_LENGTH, NULL);
+    SmPlan *plan = sm_plan_new(FIXTURE_MAX_EXAMPLES, batch->max_length, NULL);
     sm_planner_balance(planner, batch, plan);
     return plan;
 }

@@ -15,6 +15,9 @@ SmUpdate fixture_update(int64_t step);
 /* That step's windows, each with a dropout key of its own. */
 SmBatch *fixture_batch(int64_t step);
 
+/* Windows in the form of training.json. */
+SmBatch *batch_of(const cJSON *windows, size_t max_length, uint64_t dropout_seed);
+
 /* A lone rank that trains the model. `heads` may be NULL; of the options, the sizes may be 0. */
 SmReplica *replica_of(const char *model, const char *const *heads, SmReplicaOptions options);
 

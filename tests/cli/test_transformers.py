@@ -1,0 +1,87 @@
+"""Published and saved models against transformers. Downloads about 2 GB; -rP shows the figures."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from letter_pairs import FAMILIES, FIXTURES, train_briefly, write_pairs
+from program import PROGRAM, ROOT, spanmix
+from runs import SAMPLE, launch
+
+PYTHON = os.environ.get("SPANMIX_PEER_PYTHON")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(
+        not PYTHON, reason="SPANMIX_PEER_PYTHON names no Python with torch and transformers"
+    ),
+]
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+DISTILLED_SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
+PUBLISHED = [
+    "google-bert/bert-base-uncased",
+    "google-bert/bert-base-cased",
+    "google-bert/bert-base-multilingual-cased",
+    MINILM,
+    DISTILLED_SQUAD,
+]
+
+
+def run(*command):
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def peer(*args):
+    run(PYTHON, ROOT / "tests" / "support" / "peer.py", *args)
+
+
+def fetch(model):
+    return Path(spanmix("fetch", model, timeout=3600).stdout.strip())
+
+
+def check_logits(model, folder):
+    reference = folder / "reference.json"
+    peer("logits", model, SAMPLE / "squad-dev.json", reference)
+    report = run(PROGRAM.parent / "tests" / "test_model_transformers", model, reference)
+    (figures,) = (line for line in report.splitlines() if "differ by at most" in line)
+    print(figures)
+
+
+def check_answers(model, pairs, folder):
+    ours, theirs = folder / "ours.jsonl", folder / "theirs.json"
+    launch("predict", pairs, "--model", model, "-o", ours)
+    peer("answers", model, pairs, theirs)
+    lines = map(json.loads, ours.read_text(encoding="utf-8").splitlines())
+    spans, expected = (
+        {line["id"]: line["spans"][0] for line in lines},
+        json.loads(theirs.read_text()),
+    )
+    gap = max(abs(spans[key].pop("score") - span.pop("score")) for key, span in expected.items())
+    assert spans == expected and gap < 1e-3
+    print(f"{len(spans)} equal answers, whose scores differ by at most {gap:.2g}")
+
+
+@pytest.mark.parametrize("model", PUBLISHED)
+def test_published_logits_agree(model, tmp_path):
+    check_logits(fetch(model), tmp_path)
+
+
+@pytest.mark.parametrize("container", ["legacy", "zip"])
+def test_a_full_size_pickle_of_halves_gives_the_same_logits(container, tmp_path):
+    peer("pickle", fetch(MINILM), container, tmp_path / "model")
+    check_logits(tmp_path / "model", tmp_path)
+
+
+def test_a_published_span_head_gives_the_same_answers(tmp_path):
+    check_answers(fetch(DISTILLED_SQUAD), write_pairs(tmp_path), tmp_path)
+
+
+@pytest.mark.parametrize("name", [*FAMILIES, MINILM, DISTILLED_SQUAD])
+def test_transformers_loads_a_trained_model_and_gives_the_same_answers(name, tmp_path):
+    model = FIXTURES / name if name in FAMILIES else fetch(name)
+    train_briefly(tmp_path, model, learning_rate=1e-4)
+    check_answers(tmp_path / "run" / "model", tmp_path / "pairs.json", tmp_path)
