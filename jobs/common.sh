@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+# What the job scripts share. SPANMIX_JOBS names this folder.
+
+say() { echo "spanmix job: $*" >&2; }
+refuse() { say "$@"; exit 2; }
+
+# shellcheck source=jobs/site.sh
+source "$SPANMIX_JOBS/site.sh"
+if [[ -n ${SPANMIX_SITE-} ]]; then
+    # shellcheck source=/dev/null
+    source "$SPANMIX_SITE"
+fi
+[[ $launcher == srun || $launcher == mpirun ]] ||
+    refuse "the site's launcher must be srun or mpirun, not '$launcher'"
+
+# Prints the lines of an array's list that name a run.
+runs_in() {
+    [[ -f $1 ]] || refuse "$1: no such list of runs"
+    LC_ALL=C sed -e '1s/^\xef\xbb\xbf//' -e 's/\r$//' -e '/^[[:space:]]*\(#\|$\)/d' -- "$1"
+}
+
+# One element of an array has the whole array's SLURM_JOB_ID, so that id would requeue them all.
+this_job() {
+    if [[ -n ${SLURM_ARRAY_JOB_ID-} ]]; then
+        echo "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+    else
+        echo "$SLURM_JOB_ID"
+    fi
+}
+
+# Prints nothing if the job has no limit. squeue writes [[DAYS-]HOURS:]MINUTES:SECONDS.
+seconds_left() {
+    [[ $(squeue -h -j "$(this_job)" -o %L) =~ ^((([0-9]+)-)?([0-9]+):)?([0-9]+):([0-9]+)$ ]] ||
+        return 0
+    local part=("${BASH_REMATCH[@]}")
+    echo $((((10#0${part[3]} * 24 + 10#0${part[4]}) * 60 + 10#${part[5]}) * 60 + 10#${part[6]}))
+}
+
+# Runs a command on all the job's ranks.
+launch() {
+    if [[ $launcher == srun ]]; then
+        # Without --kill-on-bad-exit, the ranks wait for a dead one until their timeout. Since
+        # Slurm 22.05, srun does not inherit --cpus-per-task from sbatch.
+        srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+            "${launcher_options[@]}" "$@"
+    else
+        # By default mpirun may bind a rank, with all its threads, to one core.
+        mpirun --bind-to none "${launcher_options[@]}" "$@"
+    fi
+}
+
+# Changes whenever a start has saved something that the next one need not repeat.
+saved_work() { printf '%s\n' "$1"/{checkpoints,shards,predictions}/*; }
+
+# requeue RUN WORK_BEFORE
+requeue() {
+    local count_file=$1/.spanmix-idle-starts idle=0
+    if [[ $(saved_work "$1") == "$2" ]]; then
+        if [[ ${SLURM_RESTART_COUNT:-0} -gt 0 && -f $count_file ]]; then
+            idle=$(<"$count_file")
+        fi
+        idle=$((idle + 1))
+    fi
+    if ((idle >= max_idle_starts)); then
+        say "$idle starts in a row saved nothing new, so the job ends; it may need more time or memory"
+        exit 1
+    fi
+    mkdir -p -- "$1"
+    echo "$idle" >"$count_file"
+    # scancel stops the ranks too, and scontrol would bring the cancelled job back.
+    [[ $(squeue -h -j "$(this_job)" -o %T) == RUNNING ]] || exit 75
+    say "$1 is unfinished; requeueing"
+    scontrol requeue "$(this_job)"
+    exit 75
+}
+
+# train CONFIG RUN [OPTION]...
+# Trains for as long as the job may, and then exits or requeues it.
+train() {
+    (($# >= 2)) || refuse "expected CONFIG.json RUN [OPTION]..."
+    local config=$1 run=$2 left budget=() work_before was_finished=false status=0
+    shift 2
+    trap : USR1 # `scancel --full` signals this shell too, which must live to requeue
+    set_up_environment
+    [[ -x $spanmix ]] || refuse "$spanmix is not built; see jobs/site.sh"
+
+    left=$(seconds_left)
+    if [[ -n $left ]]; then
+        # A short job keeps half of its time, whatever the margin.
+        left=$((left > 2 * margin_seconds ? left - margin_seconds : left / 2 + 1))
+        budget=(--set "time_budget=$left")
+    fi
+    work_before=$(saved_work "$run")
+    [[ ! -e $run/results.json ]] || was_finished=true
+    say "start $((${SLURM_RESTART_COUNT:-0} + 1)) of job $(this_job), time budget ${left:-unlimited}${left:+ s}"
+    launch "$spanmix" train "$config" -o "$run" "${budget[@]}" "$@" </dev/null || status=$?
+
+    # When one rank exits, the launcher may kill the rest and report that instead of 75, and srun
+    # may report 0 after a launch that failed. So the results, which are written last, decide.
+    if $was_finished; then
+        exit "$status"
+    elif [[ -e $run/results.json ]]; then
+        exit 0
+    elif ((status == 0 || status == 75 || status > 128)); then
+        requeue "$run" "$work_before"
+    fi
+    exit "$status" # bad input, a full disk or a diverged loss would only happen again
+}

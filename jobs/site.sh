@@ -1,0 +1,26 @@
+# shellcheck shell=bash disable=SC2034
+# Everything that differs from one cluster to another. Edit this file, or copy it and set
+# SPANMIX_SITE to the copy; a copy needs only the settings that it changes.
+
+# Options that jobs/submit passes to sbatch, such as (--partition=cpu --account=nlp).
+sbatch_options=()
+
+# "srun" needs a Slurm with PMIx (see `srun --mpi=list`). "mpirun" needs an Open MPI with Slurm
+# support. The options follow the launcher's name, such as (--cpu-bind=cores).
+launcher=srun
+launcher_options=()
+
+# The program, at a path that every node sees.
+spanmix=${SPANMIX_BUILD:-$SPANMIX_JOBS/../build}/spanmix
+
+# The time budget ends this many seconds before the job does, to cover launch and exit. spanmix
+# allows for its last step and checkpoint by itself.
+margin_seconds=60
+
+# A job gives up after this many starts in a row that saved nothing new.
+max_idle_starts=3
+
+# Runs at the start of each job.
+set_up_environment() {
+    : # module load gcc openmpi openblas hdf5
+}
