@@ -1,0 +1,76 @@
+/* Preloaded into the program, so that a test can act at an exact moment. Its settings:
+ *
+ *   FAULT_NO_LOCKS  makes flock fail, as on a file system without locks.
+ *   FAULT_CALL      pread, pwrite, fflush or fsync: the process stops itself before one such call,
+ *   FAULT_PATH      on a file whose path matches this pattern,
+ *   FAULT_AFTER     once this file exists,
+ *   FAULT_COUNT     and for this many times.
+ *   FAULT_MARK      gets the id of the stopped process. No process stops once the file exists. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define REAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+static bool is_due(const char *call, int fd) {
+    static long n_seen;
+    char link[64], path[PATH_MAX] = {0};
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return strcmp(call, setting("FAULT_CALL")) == 0 && readlink(link, path, sizeof path - 1) > 0 &&
+           fnmatch(setting("FAULT_PATH"), path, 0) == 0 &&
+           access(setting("FAULT_AFTER"), F_OK) == 0 &&
+           ++n_seen == strtol(setting("FAULT_COUNT"), NULL, 10);
+}
+
+static void stop_if_due(const char *call, int fd) {
+    int saved_errno = errno;
+    FILE *mark = is_due(call, fd) ? fopen(setting("FAULT_MARK"), "wx") : NULL;
+    if (mark) {
+        fprintf(mark, "%d", (int)getpid());
+        fclose(mark);
+        raise(SIGSTOP);
+    }
+    errno = saved_errno;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+ssize_t pread(int fd, void *bytes, size_t n_bytes, off_t offset) {
+    stop_if_due("pread", fd);
+    return REAL(pread)(fd, bytes, n_bytes, offset);
+}
+
+ssize_t pwrite(int fd, const void *bytes, size_t n_bytes, off_t offset) {
+    stop_if_due("pwrite", fd);
+    return REAL(pwrite)(fd, bytes, n_bytes, offset);
+}
+
+int fflush(FILE *stream) {
+    stop_if_due("fflush", stream ? fileno(stream) : -1);
+    return REAL(fflush)(stream);
+}
+
+int fsync(int fd) {
+    stop_if_due("fsync", fd);
+    return REAL(fsync)(fd);
+}
+
+int flock(int fd, int operation) {
+    if (!getenv("FAULT_NO_LOCKS"))
+        return REAL(flock)(fd, operation);
+    errno = ENOLCK;
+    return -1;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
