@@ -224,7 +224,7 @@ def test_the_open_suite(data, tmp_path):
         assert len(set.union(*titles)) == sum(map(len, titles))
         sizes[task] = [len(load_questions(articles)) for articles in splits]
     assert sizes == {
-        "sluice": [797, 106, 97],
+        "sluice": [788, 104, 108],
         "vpe": [240, 30, 43],
         "coref": [23891, 3957, 3608],
         "bridging": [1496, 228, 240],

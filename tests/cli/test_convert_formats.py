@@ -1,10 +1,11 @@
 """Each reader, on small files written for the purpose."""
 
 import json
+import subprocess
 
 import pytest
 from conversion import convert, json_lines, texts, write
-from program import refusal
+from program import PROGRAM, refusal
 
 
 def refused(folder, *args):
@@ -75,6 +76,21 @@ def test_subtitles_mark_the_sluice_and_take_the_nearest_copy(tmp_path):
     assert done.questions[0]["question"] == "She asks <ref> why </ref> ... why you left ."
     assert done.questions[0]["answers"] == [{"text": "No .", "answer_start": 10}]
     assert done.counts == (2, 1, 1)
+
+
+def test_subtitles_of_one_scene_share_a_split(tmp_path):
+    scene = "He left the keys on the kitchen table and never came back for them ."
+    versions = [(scene.upper() if i % 2 else scene, f"Take {i} .") for i in range(30)]
+    records = [subtitles([line, "Why ?", last], "Why ?", line) for line, last in versions]
+    path = write(tmp_path / "a.jsons", json_lines(records))
+    kept = []
+    for split in ("train", "dev", "test"):
+        output = tmp_path / f"{split}.json"
+        done = subprocess.run(
+            [PROGRAM, "convert", "opensubtitles", path, "--split", split, "-o", output]
+        )
+        kept.append(len(json.loads(output.read_text())["data"]) if done.returncode == 0 else 0)
+    assert sorted(kept) == [0, 0, 30]
 
 
 EARLIER = "Zoë , they say , left town ."

@@ -4,7 +4,12 @@
 
 #include <string.h>
 
-enum { USUAL_SLUICE_LINE = 5 };
+enum { USUAL_SLUICE_LINE = 5, PASSAGE_WORDS = 12 };
+
+typedef struct {
+    char *stem;
+    GHashTable *split_of_passage;
+} File;
 
 static GArray *split_lines(const SmText *text) {
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(SmSpan));
@@ -19,8 +24,29 @@ static GArray *split_lines(const SmText *text) {
     return lines;
 }
 
-static bool convert_record(SmConversion *conversion, const cJSON *record, size_t number, void *stem,
+/* Many records show the same scene, shifted or from another subtitler. So a dialogue that repeats
+ * a passage of an earlier one goes to the same split, and only a new one is placed by its text. */
+static const char *split_of_dialogue(File *file, const char *dialogue) {
+    g_auto(GStrv) words = g_str_tokenize_and_fold(dialogue, NULL, NULL);
+    g_autoptr(GPtrArray) passages = g_ptr_array_new();
+    for (guint n_words = g_strv_length(words), end = PASSAGE_WORDS; end <= n_words; end++) {
+        char *next = g_steal_pointer(&words[end]);
+        g_ptr_array_add(passages, g_strjoinv(" ", words + end - PASSAGE_WORDS));
+        words[end] = next;
+    }
+    const char *split = NULL;
+    for (guint i = 0; i < passages->len && !split; i++)
+        split = g_hash_table_lookup(file->split_of_passage, passages->pdata[i]);
+    if (!split)
+        split = sm_split_of_key(dialogue);
+    for (guint i = 0; i < passages->len; i++)
+        g_hash_table_insert(file->split_of_passage, passages->pdata[i], (char *)split);
+    return split;
+}
+
+static bool convert_record(SmConversion *conversion, const cJSON *record, size_t number, void *data,
                            GError **error) {
+    File *file = data;
     const char *dialogue = sm_json_string(record, "entire_sluice_utterance", error);
     const char *sluice = dialogue ? sm_json_string(record, "sluice", error) : NULL;
     const char *antecedent = sluice ? sm_json_string(record, "antecedant", error) : NULL;
@@ -28,9 +54,8 @@ static bool convert_record(SmConversion *conversion, const cJSON *record, size_t
     const char *wh_word = features ? sm_json_string(features, "type", error) : NULL;
     if (!wh_word)
         return false;
-    g_autofree char *id = g_strdup_printf("%s:%zu", (const char *)stem, number);
-    /* The split goes by the text, so that a dialogue which is given twice stays on one side. */
-    if (!sm_conversion_wants(conversion, id, sm_split_of_key(dialogue)))
+    g_autofree char *id = g_strdup_printf("%s:%zu", file->stem, number);
+    if (!sm_conversion_wants(conversion, id, split_of_dialogue(file, dialogue)))
         return true;
 
     g_autoptr(SmArticle) article = sm_article_new(id, conversion->kind);
@@ -59,5 +84,6 @@ static bool convert_record(SmConversion *conversion, const cJSON *record, size_t
 
 bool sm_read_opensubtitles(SmConversion *conversion, GError **error) {
     g_autofree char *stem = sm_file_stem(conversion->path);
-    return sm_conversion_read_records(conversion, convert_record, stem, error);
+    g_autoptr(GHashTable) splits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return sm_conversion_read_records(conversion, convert_record, &(File){stem, splits}, error);
 }
