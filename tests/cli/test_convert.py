@@ -214,6 +214,19 @@ def test_help_and_the_manual_name_every_format(tmp_path):
     assert all(f"\n  {name} " in shown and f"| `{name}` |" in manual for name in formats)
 
 
+def test_the_manuals_examples(tmp_path):
+    def block(page, opening):
+        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        return text[text.index(opening) :].split("```")[0]
+
+    article = json.loads(block("pairs.md", '{"spanmix_format"'))
+    path = write(tmp_path / "a.jsonl", json.dumps(article))
+    assert convert(tmp_path, "squad", path).articles == [article]
+    path = write(tmp_path / "a.txt", block("corpora.md", "# bike"))
+    done = convert(tmp_path, "marked", path, "--kind", "bridging")
+    assert done.asked == [("the chain of what?", ["a bike"])]
+
+
 def test_the_sample_is_what_its_source_gives(tmp_path):
     sample = ROOT / "examples/sample"
     subprocess.run([sample / "rebuild", tmp_path], check=True, capture_output=True)

@@ -59,6 +59,12 @@ def test_mrqa_spans_include_their_ends(tmp_path):
     assert (texts(question), texts(question, "text_answers")) == (["dog"], ["the dog"])
 
 
+def test_a_misplaced_mrqa_span_is_not_trained_on(tmp_path):
+    done = convert(tmp_path, "mrqa", write(tmp_path / "a.jsonl", json_lines([mrqa([1, 3])])))
+    assert done.asked == [("?", [])] and texts(done.questions[0], "text_answers") == ["the dog"]
+    assert "question 'k' is kept with a span that does not hold its answer" in done.report
+
+
 def subtitles(lines, sluice, antecedent):
     return {
         "entire_sluice_utterance": "\n".join(lines),
@@ -365,6 +371,7 @@ def test_a_long_run_of_trees_is_taken_in_blocks(tmp_path):
         ("opensubtitles", '\n{"sluice": "?"}', '2: "entire_sluice_utterance" is missing'),
         ("anand-mccloskey", json_lines([{**sluice_record(1), "match": 1}]), '1: "match.sentence"'),
         ("bos-spenader --text .", "\nwsj_0001 1 2", "2: expected 8 columns"),
+        ("bos-spenader --text .", "wsj_0001 1 2 3 4 do vp x y z\r" * 2, "1: lines end in a bare"),
         ("bos-spenader --text .", "../x 1 2 3 4 do vp x", "1: '../x' is not an article"),
         ("conll", "#begin document a\n0 a (1\n" + "0 a -\n" * 2000 + "0 a 1)", "2003: a mention"),
         ("conllu --kind coref", "\n1\tword\n", "2: expected 10 columns"),

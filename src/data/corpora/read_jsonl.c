@@ -1,5 +1,4 @@
 /* JSON Lines as Hugging Face's datasets write SQuAD: a question with its context a line. */
-#include "base/log.h"
 #include "data/corpora/reader.h"
 
 #include <string.h>
@@ -11,7 +10,6 @@ typedef struct {
     SmArticle *article;
     SmParagraph *paragraph;
     bool is_wanted;
-    size_t n_moved;
 } Grouping;
 
 static bool end_group(SmConversion *conversion, Grouping *grouping, GError **error) {
@@ -87,7 +85,6 @@ static bool realign_answers(const cJSON *question, const SmText *context) {
 
 static bool convert_line(SmConversion *conversion, const cJSON *record, size_t number, void *data,
                          GError **error) {
-    enum { MAX_WARNINGS = 10 };
     Grouping *grouping = data;
     const char *text = sm_json_string(record, "context", error);
     const char *title = cJSON_GetStringValue(sm_json_get(record, "title"));
@@ -105,13 +102,8 @@ static bool convert_line(SmConversion *conversion, const cJSON *record, size_t n
         return false;
     GPtrArray *questions = grouping->paragraph->questions;
     const SmQuestion *added = questions->pdata[questions->len - 1];
-    if (has_moved && grouping->is_wanted) {
-        if (grouping->n_moved++ < MAX_WARNINGS)
-            sm_warn(
-                "%s: question '%s': an answer starts just before its offset, which is corrected",
-                conversion->path, added->id);
-        sm_conversion_note(conversion, "with a corrected offset");
-    }
+    if (has_moved && grouping->is_wanted)
+        sm_conversion_warn(conversion, added->id, "with a corrected offset");
     /* Checked here too, so that the error names this line and not the article's last. */
     return sm_id_set_add_question(grouping->ids, added, error);
 }

@@ -1,10 +1,35 @@
 /* The MRQA 2019 shared task: a header line, then a context with its questions a line. */
 #include "data/corpora/reader.h"
+#include "data/english.h"
 
-/* An answer's text can differ from what its span holds, and a model can only point at the span. */
+#include <string.h>
+
+/* The letters and digits in lower case, without articles. */
+static char *gist(const char *wording) {
+    g_autofree char *lower = g_utf8_casefold(wording, -1);
+    g_auto(SmText) text = sm_text_index(lower);
+    g_autoptr(GArray) words = sm_english_words(&text, (SmSpan){0, text.n_chars});
+    GString *letters = g_string_new(NULL);
+    for (guint i = 0; i < words->len; i++) {
+        g_autofree char *word = sm_text_slice(&text, g_array_index(words, SmSpan, i));
+        if (sm_word_is_in(word, " a an the "))
+            continue;
+        for (const char *c = word; *c; c = g_utf8_next_char(c))
+            if (g_unichar_isalnum(g_utf8_get_char(c)))
+                g_string_append_unichar(letters, g_utf8_get_char(c));
+    }
+    return g_string_free(letters, FALSE);
+}
+
+/* A span can differ from its answer's wording in case, punctuation and articles, and a model can
+ * only point at the span. One that differs in more is misplaced, and is left out. */
 static bool add_detected_spans(SmQuestion *question, const cJSON *answer, const SmText *context,
-                               GError **error) {
-    const cJSON *spans = sm_json_array(answer, "char_spans", error), *pair;
+                               bool *has_misplaced, GError **error) {
+    const char *wording = sm_json_string(answer, "text", error);
+    const cJSON *spans = wording ? sm_json_array(answer, "char_spans", error) : NULL, *pair;
+    if (!spans)
+        return sm_fail_at(error, "\"detected_answers\": ");
+    g_autofree char *expected = gist(wording);
     cJSON_ArrayForEach (pair, spans) {
         double first = cJSON_GetNumberValue(cJSON_GetArrayItem(pair, 0));
         double last = cJSON_GetNumberValue(cJSON_GetArrayItem(pair, 1));
@@ -13,13 +38,17 @@ static bool add_detected_spans(SmQuestion *question, const cJSON *answer, const 
                                 context->n_chars);
         SmSpan span = {(int32_t)first, (int32_t)last + 1};
         g_autofree char *text = sm_text_slice(context, span);
-        sm_answers_add(question->answers, text, span);
+        g_autofree char *found = gist(text);
+        if (strcmp(found, expected) == 0)
+            sm_answers_add(question->answers, text, span);
+        else
+            *has_misplaced = true;
     }
-    return spans != NULL;
+    return true;
 }
 
-static bool add_mrqa_question(SmParagraph *paragraph, const SmText *context, const cJSON *json,
-                              GError **error) {
+static bool add_question(SmConversion *conversion, SmParagraph *paragraph, const SmText *context,
+                         const cJSON *json, GError **error) {
     const char *id = sm_json_string(json, "qid", error);
     const char *text = id ? sm_json_string(json, "question", error) : NULL;
     const cJSON *detected = text ? sm_json_array(json, "detected_answers", error) : NULL, *answer;
@@ -27,9 +56,12 @@ static bool add_mrqa_question(SmParagraph *paragraph, const SmText *context, con
     if (!accepted)
         return false;
     SmQuestion *question = sm_paragraph_add_question(paragraph, id, text);
+    bool has_misplaced = false;
     cJSON_ArrayForEach (answer, detected)
-        if (!add_detected_spans(question, answer, context, error))
+        if (!add_detected_spans(question, answer, context, &has_misplaced, error))
             return false;
+    if (has_misplaced)
+        sm_conversion_warn(conversion, id, "with a span that does not hold its answer, left out");
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < question->answers->len; i++)
         g_hash_table_add(known, g_array_index(question->answers, SmAnswer, i).text);
@@ -42,8 +74,8 @@ static bool add_mrqa_question(SmParagraph *paragraph, const SmText *context, con
     return true;
 }
 
-static bool convert_mrqa_record(SmConversion *conversion, const cJSON *record, size_t number,
-                                void *stem, GError **error) {
+static bool convert_record(SmConversion *conversion, const cJSON *record, size_t number, void *stem,
+                           GError **error) {
     if (sm_json_get(record, "header"))
         return true;
     const char *text = sm_json_string(record, "context", error);
@@ -59,7 +91,7 @@ static bool convert_mrqa_record(SmConversion *conversion, const cJSON *record, s
     size_t n_read = 0;
     cJSON_ArrayForEach (question, questions) {
         n_read++;
-        if (!add_mrqa_question(paragraph, &context, question, error))
+        if (!add_question(conversion, paragraph, &context, question, error))
             return sm_fail_at(error, "question %zu: ", n_read);
     }
     return sm_conversion_write(conversion, article, error);
@@ -67,5 +99,5 @@ static bool convert_mrqa_record(SmConversion *conversion, const cJSON *record, s
 
 bool sm_read_mrqa(SmConversion *conversion, GError **error) {
     g_autofree char *stem = sm_file_stem(conversion->path);
-    return sm_conversion_read_records(conversion, convert_mrqa_record, stem, error);
+    return sm_conversion_read_records(conversion, convert_record, stem, error);
 }

@@ -8,7 +8,7 @@
 
 enum { CORPUS, DOCUMENT, SPLIT, KIND, TRIGGER, START, END, TRIGGER_WORD, N_COLUMNS = 10 };
 static const SmRowLayout LAYOUT = {
-    "\t", N_COLUMNS, N_COLUMNS + 1, DOCUMENT,
+    " ?\t ?", N_COLUMNS, N_COLUMNS + 1, DOCUMENT,
     "corpus\tdocument\tsplit\tkind\ttrigger\tstart\tend\ttrigger_word\tfirst_word\tlast_word"};
 
 static const struct Corpus {

@@ -84,6 +84,13 @@ void sm_conversion_note(SmConversion *conversion, const char *remark) {
     sm_counts_add(&conversion->notes, remark, 1);
 }
 
+void sm_conversion_warn(SmConversion *conversion, const char *id, const char *remark) {
+    enum { MAX_WARNINGS = 10 };
+    sm_conversion_note(conversion, remark);
+    if (sm_json_get(conversion->notes, remark)->valuedouble <= MAX_WARNINGS)
+        sm_warn("%s: question '%s' is kept %s", conversion->path, id, remark);
+}
+
 bool sm_conversion_write(SmConversion *conversion, const SmArticle *article, GError **error) {
     if (!sm_id_set_add(conversion->ids, article, error))
         return false;

@@ -59,6 +59,9 @@ char *sm_conversion_claim_name(SmConversion *conversion, const char *name);
 void sm_article_drop(SmArticle *article, const char *reason);
 void sm_conversion_note(SmConversion *conversion, const char *remark);
 
+/* A note that also names the first few questions that it applies to. */
+void sm_conversion_warn(SmConversion *conversion, const char *id, const char *remark);
+
 /* Writes the article, unless it holds nothing. */
 bool sm_conversion_write(SmConversion *conversion, const SmArticle *article, GError **error);
 
