@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -65,6 +66,22 @@ int fflush(FILE *stream) {
 int fsync(int fd) {
     stop_if_due("fsync", fd);
     return REAL(fsync)(fd);
+}
+
+/* The main thread then handles a signal before it goes on. Another might be slow to get a CPU. */
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                   void *data) {
+    sigset_t stops, before;
+    sigemptyset(&stops);
+    if (getenv("FAULT_CALL") && strcmp(program_invocation_short_name, "spanmix") == 0) {
+        sigaddset(&stops, SIGUSR1);
+        sigaddset(&stops, SIGTERM);
+        sigaddset(&stops, SIGINT);
+    }
+    pthread_sigmask(SIG_BLOCK, &stops, &before);
+    int status = REAL(pthread_create)(thread, attributes, start, data);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
 }
 
 int flock(int fd, int operation) {

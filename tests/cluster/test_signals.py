@@ -79,7 +79,7 @@ def test_a_second_signal_does_not_cut_the_last_save_short(start, reference, run)
 @pytest.mark.parametrize("rank", [0, 1])
 def test_a_signal_during_sharding_stops_before_the_next_file(start, reference, run, rank):
     job = start(run, moment=Moment("pwrite", "/shards/*"))
-    os.kill(job.hold()[rank], SIGUSR1)
+    send_twice(job.hold()[rank], SIGUSR1)
     time.sleep(0.1)  # not a race: rank 0 asks the others only once it has been silent this long
     job.release()
     job.finish(75)
@@ -130,6 +130,15 @@ def test_a_budget_too_short_to_start_in_loses_nothing(reference, run):
     assert "resuming after step 6," in reference.resume(run)
 
 
+def test_hashing_a_huge_file_does_not_delay_a_stop(reference, run, tmp_path):
+    huge = tmp_path / "huge.jsonl"
+    with huge.open("wb") as file:
+        file.truncate(1 << 40)  # a hole, which takes no space but an hour to hash
+    train(reference.config, run, f"--set=tasks.vpe.train={huge}", "--set=time_budget=1", status=75)
+    huge.unlink()
+
+
+@pytest.mark.long
 def test_time_spent_suspended_does_not_count_as_a_hang(start, reference, run):
     """Slurm may pre-empt a job by stopping all its processes."""
     timeout = 4

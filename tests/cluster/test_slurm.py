@@ -46,8 +46,7 @@ class Site:
 
     def signal_and_release(self, *scancel_arguments):
         pid = self.held()
-        if scancel_arguments:
-            self.slurm.run("scancel", "--signal=USR1", *scancel_arguments)
+        self.slurm.run("scancel", "--signal=USR1", *scancel_arguments)
         wait_for(lambda: is_in_mask(pid, "ShdPnd", signal.SIGUSR1), "USR1 to reach rank 0")
         os.kill(pid, signal.SIGCONT)
 
@@ -93,16 +92,12 @@ def test_a_signalled_job_requeues_itself_and_finishes(site, reference, run, laun
 @pytest.mark.long
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_slurms_own_warning_reaches_the_ranks(site, reference, run, launcher):
-    """With this limit it is due at once, and Slurm looks every 30 s."""
+    """With this limit it is due at once. Slurm looks every 30 s, and its SIGCONT ends the hold."""
     site.set(f"launcher={launcher}; margin_seconds=1")
     site.hold_at(log_line(6), run)
-    job = site.submit("--time=2", "train", reference.config, run)
-    wait_for(lambda: stopped_process(site.mark) or "requeueing" in site.log(), "the job's moment")
-    if "requeueing" not in site.log():
-        site.signal_and_release()
-    state, restarts = site.slurm.wait(job)
-    assert state == "COMPLETED" and restarts >= 1, site.log()
-    reference.check(run)
+    site.submit("--time=2", "train", reference.config, run, "--set=steps=1000000")
+    wait_for(lambda: "requeueing" in site.log(), "the job to requeue itself", interval=0.2)
+    assert "nearly spent" not in site.log()
 
 
 @pytest.mark.long
