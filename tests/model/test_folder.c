@@ -34,6 +34,7 @@ static Model load(const char *path, const char *const *heads, const uint64_t *se
         sm_model_folder_read_weights(model.folder, model.encoder, seed, model.weights, error);
     }
     assert_no_error(unexpected);
+    g_assert(model.weights || error != &unexpected);
     return model;
 }
 
@@ -53,7 +54,8 @@ static const char *copy_of(const char *fixture) {
 
 static void assert_refused(const char *path, const char *cause) {
     GError *error = NULL;
-    g_auto(Model) model = load(path, one_head, NULL, &error);
+    Model model = load(path, one_head, NULL, &error);
+    clear_model(&model);
     assert_bad_input(&error, cause);
 }
 
