@@ -1,9 +1,9 @@
 #include "data/tokenizer.h"
 
-#include "base/input.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/output.h"
+#include "data/vocabulary.h"
 
 #include <string.h>
 
@@ -48,24 +48,9 @@ static void index_entries(SmTokenizer *tokenizer) {
 }
 
 static bool read_vocabulary(SmTokenizer *tokenizer, const char *folder, GError **error) {
-    g_autofree char *path = g_build_filename(folder, VOCAB_FILE, NULL);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return sm_bad_input(error,
-                            "%s: no such file; the model needs the WordPiece vocabulary that it "
-                            "was trained with (SpanBERT's is that of bert-base-cased)",
-                            path);
-    g_autoptr(SmLines) lines = sm_lines_open(path, error);
-    if (!lines)
+    g_autofree char *path = NULL;
+    if (!sm_vocabulary_read(folder, tokenizer->entries, &path, error))
         return false;
-    size_t n_entries = 0; /* an id is a line's number, so only the last blank lines are left out */
-    for (char *line; (line = sm_lines_next(lines));) {
-        g_ptr_array_add(tokenizer->entries, g_strdup(g_strchomp(line)));
-        if (*line)
-            n_entries = tokenizer->entries->len;
-    }
-    if (!sm_lines_finish(lines, error))
-        return false;
-    g_ptr_array_set_size(tokenizer->entries, (int)n_entries);
     index_entries(tokenizer);
 
     static const char *const required[] = {"[UNK]", "[CLS]", "[SEP]"};
@@ -143,7 +128,6 @@ void sm_tokenizer_free(SmTokenizer *tokenizer) {
 bool sm_tokenizer_save(const SmTokenizer *tokenizer, const char *folder, GError **error) {
     SmNormalization flags = tokenizer->normalization;
     g_autoptr(cJSON) config = cJSON_CreateObject();
-    cJSON_AddStringToObject(config, "tokenizer_class", "BertTokenizer");
     cJSON_AddBoolToObject(config, "do_lower_case", flags.do_lower_case);
     cJSON_AddBoolToObject(config, "strip_accents", flags.strip_accents);
     cJSON_AddBoolToObject(config, "tokenize_chinese_chars", flags.tokenize_chinese_chars);

@@ -6,7 +6,7 @@
 
 typedef struct SmTokenizer SmTokenizer;
 
-/* Reads a model folder's vocab.txt. Casing comes from tokenizer_config.json, or else from the
+/* Reads a model folder's vocabulary. Casing comes from tokenizer_config.json, or else from the
  * vocabulary. */
 SmTokenizer *sm_tokenizer_load(const char *model_folder, GError **error);
 void sm_tokenizer_free(SmTokenizer *tokenizer);

@@ -7,10 +7,10 @@
 typedef struct {
     size_t m, n, k;
     const float *a, *b;
-    bool a_is_transposed, b_is_transposed; /* stored as [k][m], or as [n][k] */
     float *c;
-    const float *bias; /* [n], added to each row; or NULL */
-    bool accumulate;   /* adds to c; not with a bias */
+    const float *bias;                     /* [n], added to each row; or NULL */
+    bool a_is_transposed, b_is_transposed; /* stored as [k][m], or as [n][k] */
+    bool accumulate;                       /* adds to c; not with a bias */
     /* 0 means one per thread. BLAS's last bits depend on the tiles, so a fixed number gives the
      * same result on any number of threads. */
     size_t n_tiles;

@@ -121,8 +121,27 @@ TEST(the_dev_questions_get_their_reference_ids) {
     assert_int_equal(n_questions, 10570);
 }
 
+TEST(a_folder_from_transformers_5_gives_the_same_vocabulary) {
+    GError *error = NULL;
+    scratch_file("fast/tokenizer.json",
+                 "{\"model\": {\"continuing_subword_prefix\": \"##\", \"vocab\": "
+                 "{\"##s\": 3, \"[UNK]\": 0, \"[SEP]\": 2, \"[CLS]\": 1}}}");
+    g_autoptr(SmTokenizer) tokenizer = sm_tokenizer_load(scratch_path("fast"), &error);
+    assert_no_error(error);
+    assert_string_equal(sm_tokenizer_vocabulary(tokenizer), "[UNK]\n[CLS]\n[SEP]\n##s\n");
+
+    scratch_file("fast/tokenizer.json", "{\"model\": {\"continuing_subword_prefix\": \"##\", "
+                                        "\"vocab\": {\"a\": 0, \"b\": 0}}}");
+    assert_null(sm_tokenizer_load(scratch_path("fast"), &error));
+    assert_bad_input(&error, "tokenizer.json: entry 'b'");
+    scratch_file("fast/tokenizer.json", "{\"model\": {\"type\": \"BPE\", \"vocab\": {}}}");
+    assert_null(sm_tokenizer_load(scratch_path("fast"), &error));
+    assert_bad_input(&error, "not a WordPiece tokenizer");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_folder_from_transformers_5_gives_the_same_vocabulary),
         cmocka_unit_test(offsets_are_in_the_original_text),
         cmocka_unit_test(a_very_long_word_is_unknown),
         cmocka_unit_test(text_cannot_forge_a_special_token),
