@@ -89,9 +89,14 @@ char *sm_lines_next(SmLines *lines) {
     if (lines->fault ||
         !check_utf8(line, (size_t)(end - line), lines->path, lines->number, &lines->fault))
         return NULL;
-    if (end > line && end[-1] == '\r')
+    while (end > line && end[-1] == '\r')
         end--;
     *end = '\0';
+    if (strchr(line, '\r')) { /* the whole file would pass for one line */
+        sm_lines_fail(lines, &lines->fault,
+                      "lines end in a bare CR; save the file with LF or CRLF");
+        return NULL;
+    }
     /* Files joined with cat keep their marks, so one may start any line. */
     return g_str_has_prefix(line, BYTE_ORDER_MARK) ? line + strlen(BYTE_ORDER_MARK) : line;
 }

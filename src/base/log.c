@@ -19,6 +19,9 @@ void sm_progress_clear(void) {
 
 static void write_line(const char *prefix, const char *format, va_list args) {
     g_autofree char *text = g_strdup_vprintf(format, args);
+    for (char *c = text; *c; c++) /* messages quote users' text, which must not drive a terminal */
+        if (g_ascii_iscntrl(*c))
+            *c = g_ascii_isspace(*c) ? ' ' : '?';
     sm_progress_clear();
     fprintf(stderr, "%s%s\n", prefix, text);
 }

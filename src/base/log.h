@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 
+/* Each writes exactly one line. */
 void sm_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void sm_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

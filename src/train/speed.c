@@ -4,6 +4,8 @@
 #include "eval/table.h"
 #include "kernels/peak.h"
 
+#include <stdio.h>
+
 enum { RECENT_STEPS = 30 };
 
 void sm_speed_add_step(SmSpeed *speed, const SmBatch *batch, SmCost cost, double loss,
@@ -57,6 +59,8 @@ void sm_speed_log_profile(const SmSpeed *speed, const SmKernels *kernels, size_t
     }
     g_autofree char *text = sm_table_render(table, SM_TABLE_TEXT);
     double rate = speed->flops / total, peak = sm_measure_peak_flops(kernels) * (double)n_ranks;
-    sm_log("%s%.1f GFLOP/s, %.1f%% of the multiply-add peak of %.1f GFLOP/s", text, rate / 1e9,
+    sm_progress_clear();
+    fputs(text, stderr);
+    sm_log("%.1f GFLOP/s, %.1f%% of the multiply-add peak of %.1f GFLOP/s", rate / 1e9,
            100 * rate / peak, peak / 1e9);
 }

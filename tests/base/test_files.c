@@ -41,13 +41,15 @@ TEST(a_long_gzipped_line_is_whole_and_a_cut_one_is_refused) {
     assert_bad_input(&error, "long.gz: unexpected end of file");
 }
 
-TEST(another_encoding_is_named_by_line) {
+TEST(another_encoding_or_line_end_is_named_by_line) {
     GError *error = NULL;
     const char *path = scratch_file("latin", "a\ncaf\xe9\n");
     assert_null(lines_of(path, &error));
     assert_bad_input(&error, "latin:2: byte 0xe9 is not UTF-8");
     assert_null(sm_read_text(path, &error));
     assert_bad_input(&error, "latin:2: byte 0xe9 is not UTF-8");
+    assert_null(lines_of(scratch_file("mac", "a\rb\r"), &error));
+    assert_bad_input(&error, "mac:1: lines end in a bare CR");
 }
 
 TEST(json_that_cjson_would_misread_is_refused) {
@@ -84,7 +86,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_are_the_same_however_the_file_was_saved),
         cmocka_unit_test(a_long_gzipped_line_is_whole_and_a_cut_one_is_refused),
-        cmocka_unit_test(another_encoding_is_named_by_line),
+        cmocka_unit_test(another_encoding_or_line_end_is_named_by_line),
         cmocka_unit_test(json_that_cjson_would_misread_is_refused),
         cmocka_unit_test(an_output_that_is_not_committed_leaves_the_old_file_alone),
     };

@@ -99,6 +99,7 @@ def test_a_rank_that_cannot_set_up_is_reported_once(config):
         ('stages=[{}, {"threads": 2}]', "stages.1: unknown key 'threads'"),
         ("stages=[", "--set stages:1:2: invalid JSON"),
         ("steps.x=1", "--set steps.x: the config has no place 'x'"),
+        ("heads=a\n\033[2J", "unknown heads 'a ?[2J'; known"),
         ("steps", "--set takes KEY=VALUE"),
         ("model=./gone", "gone"),
     ],

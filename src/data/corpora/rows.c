@@ -18,10 +18,6 @@ static GPtrArray *read_by_document(const char *path, const SmRowLayout *layout, 
     for (char *line; (line = sm_lines_next(lines));) {
         if (!*g_strstrip(line) || g_strcmp0(line, layout->header) == 0)
             continue;
-        if (strchr(line, '\r')) { /* the last column would swallow the other rows */
-            sm_lines_fail(lines, error, "lines end in a bare CR; save the file with LF or CRLF");
-            return NULL;
-        }
         g_auto(GStrv) cells =
             g_regex_split_full(separator, line, -1, 0, 0, (int)layout->max_columns, NULL);
         if (g_strv_length(cells) < layout->min_columns) {
