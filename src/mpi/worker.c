@@ -67,14 +67,13 @@ static void share(SmWorker *worker, bool with_moments) {
     const SmParams *params = &replica->encoder->params;
     sm_world_broadcast(replica->weights, params->size * sizeof(float));
     worker->weights_are_scattered = false;
-    if (!with_moments)
-        return;
-    for (size_t i = 0; i < SM_N_MOMENTS && worker->exchange; i++) {
+    for (size_t i = 0; i < SM_N_MOMENTS && with_moments && worker->exchange; i++) {
         float *moment = sm_optimizer_moment(replica->optimizer, i);
         sm_world_broadcast(moment, sm_params_slice(params, 0).size * sizeof *moment);
         sm_exchange_move(worker->exchange, moment, SM_ROOT_TO_OWNERS);
     }
-    sm_optimizer_moments_changed(replica->optimizer);
+    if (replica->optimizer) /* even a checkpoint that was refused may have written to them */
+        sm_optimizer_moments_changed(replica->optimizer);
 }
 
 static void collect(SmWorker *worker, bool with_moments) {

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import h5py
 import pytest
 from program import spanmix, the_message
 from runs import (
@@ -139,6 +140,22 @@ def test_the_recorded_config_repeats_the_run(stopped, tmp_path):
     train(stopped / "config.json", stopped / "run")
     train(stopped / "run" / "config.json", tmp_path / "again")
     assert weights_of(tmp_path / "again") == weights_of(stopped / "run")
+
+
+def test_nothing_of_a_half_read_checkpoint_survives(tmp_path, small_bert):
+    """The fallback lies between two stages, so it has no moments to overwrite the others with."""
+    config = write_config(tmp_path, small_bert, stages=[{"steps": 2}, {"steps": 6}])
+    train(config, tmp_path / "whole")
+    train(config, tmp_path / "run", "--stop-after=6", status=75)
+    newest = checkpoints_of(tmp_path / "run")[-1]
+    with h5py.File(newest) as file:
+        place = file["second_moments"].id.get_chunk_info(0).byte_offset
+    content = bytearray(newest.read_bytes())
+    content[place] ^= 1
+    newest.write_bytes(content)
+
+    assert "resuming after step 2" in train(config, tmp_path / "run").stderr
+    assert weights_of(tmp_path / "run") == weights_of(tmp_path / "whole")
 
 
 def test_old_checkpoints_are_pruned(tmp_path, small_bert):
