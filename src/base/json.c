@@ -117,6 +117,15 @@ bool sm_json_integer(const cJSON *object, const char *key, int64_t min, int64_t 
     return true;
 }
 
+char *sm_json_id(const cJSON *json, GError **error) {
+    int64_t number;
+    if (!cJSON_IsNumber(sm_json_get(json, "id")))
+        return g_strdup(sm_json_string(json, "id", error));
+    if (!sm_json_integer(json, "id", 0, (int64_t)1 << 53, &number, error))
+        return NULL;
+    return g_strdup_printf("%" G_GINT64_FORMAT, number);
+}
+
 bool sm_json_check_unique_keys(const cJSON *json, GError **error) {
     if (!json->child)
         return true;

@@ -29,5 +29,8 @@ const cJSON *sm_json_object(const cJSON *object, const char *key, GError **error
 bool sm_json_integer(const cJSON *object, const char *key, int64_t min, int64_t max, int64_t *value,
                      GError **error);
 
+/* A copy of the member "id", which some tools write as a number. */
+char *sm_json_id(const cJSON *json, GError **error);
+
 /* Fails if any object in the tree has a key twice. */
 bool sm_json_check_unique_keys(const cJSON *json, GError **error);

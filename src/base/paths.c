@@ -19,3 +19,18 @@ bool sm_path_check_apart(const char *output, const char *const *others, size_t n
                                 output, others[i]);
     return true;
 }
+
+static bool has_ending(const char *path, const char *ending) {
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    return g_str_has_suffix(lower, ending);
+}
+
+bool sm_path_check_unpacked(const char *output, GError **error) {
+    return !has_ending(output, ".gz") ||
+           sm_bad_input(error, "%s: output is written unpacked; name the file .json or .jsonl",
+                        output);
+}
+
+bool sm_path_is_json_lines(const char *path) {
+    return has_ending(path, ".jsonl") || has_ending(path, ".jsonl.gz");
+}

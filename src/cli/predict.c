@@ -83,8 +83,9 @@ static bool settle_lengths(Request *request, const SmPredictor *predictor, GErro
 }
 
 static bool check_spares_model(const char *output, const char *folder, GError **error) {
-    static const char *const names[] = {"config.json", "model.safetensors", "spanmix.json",
-                                        "tokenizer_config.json", "vocab.txt"};
+    static const char *const names[] = {"config.json",    "model.safetensors",
+                                        "spanmix.json",   "tokenizer_config.json",
+                                        "tokenizer.json", "vocab.txt"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(folder, names[i], NULL);
         if (!sm_path_check_apart(output, (const char *[]){path}, 1, error))
@@ -192,7 +193,8 @@ static bool check_request(Request *request, GError **error) {
 /* Before the work, not after it. */
 static bool check_output(const Request *request, GError **error) {
     const char *inputs[] = {request->pairs, request->text_file};
-    if (!sm_path_check_apart(request->output, inputs, G_N_ELEMENTS(inputs), error))
+    if (!sm_path_check_apart(request->output, inputs, G_N_ELEMENTS(inputs), error) ||
+        !sm_path_check_unpacked(request->output, error))
         return false;
     g_autoptr(SmOutput) trial = sm_output_file(request->output, error);
     return trial != NULL;

@@ -139,6 +139,6 @@ bool sm_command_score(int argc, char **argv, GError **error) {
                 : sm_results_render_report(report, as_markdown ? SM_TABLE_MARKDOWN : SM_TABLE_TEXT);
     printf("%s%s", text, as_json ? "\n" : "");
     if (!as_json && sm_json_get(report, "conll"))
-        puts("\nSingletons are scored, and counts are pooled over documents.");
+        puts("\n" SM_SINGLETON_RULE);
     return true;
 }

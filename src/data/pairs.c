@@ -3,6 +3,7 @@
 #include "base/input.h"
 #include "base/log.h"
 #include "base/output.h"
+#include "base/paths.h"
 #include "base/random.h"
 
 #include <string.h>
@@ -38,10 +39,6 @@ bool sm_id_set_add(SmIdSet *ids, const SmArticle *article, GError **error) {
                 return false;
     }
     return true;
-}
-
-static bool is_json_lines(const char *path) {
-    return g_str_has_suffix(path, ".jsonl") || g_str_has_suffix(path, ".jsonl.gz");
 }
 
 static SmArticle *read_article(const cJSON *json, SmIdSet *ids, GError **error) {
@@ -94,7 +91,7 @@ static bool read_whole(const char *path, SmIdSet *ids, SmArticleSink sink, void 
 
 bool sm_pairs_read(const char *path, SmArticleSink sink, void *data, GError **error) {
     g_autoptr(SmIdSet) ids = sm_id_set_new();
-    return (is_json_lines(path) ? read_lines : read_whole)(path, ids, sink, data, error);
+    return (sm_path_is_json_lines(path) ? read_lines : read_whole)(path, ids, sink, data, error);
 }
 
 static bool collect(SmArticle *article, void *articles, G_GNUC_UNUSED GError **error) {
@@ -113,15 +110,13 @@ struct SmPairsWriter {
 };
 
 SmPairsWriter *sm_pairs_writer_new(const char *path, GError **error) {
-    if (g_str_has_suffix(path, ".gz")) {
-        sm_bad_input(error, "%s: pairs are written unpacked; name the file .json or .jsonl", path);
+    if (!sm_path_check_unpacked(path, error))
         return NULL;
-    }
     SmOutput *output = sm_output_file(path, error);
     if (!output)
         return NULL;
     SmPairsWriter *writer = g_new(SmPairsWriter, 1);
-    *writer = (SmPairsWriter){.output = output, .is_json_lines = is_json_lines(path)};
+    *writer = (SmPairsWriter){.output = output, .is_json_lines = sm_path_is_json_lines(path)};
     if (!writer->is_json_lines)
         fprintf(sm_output_stream(output), "{\"spanmix_format\":%d,\"data\":[", SM_PAIRS_FORMAT);
     return writer;

@@ -137,19 +137,9 @@ static bool decode_question(SmQuestion *question, const cJSON *json, const SmTex
            sm_bad_input(error, "it has answers, though \"is_impossible\" is true");
 }
 
-/* Some annotation tools number their questions. */
-static char *decode_id(const cJSON *json, GError **error) {
-    int64_t number;
-    if (!cJSON_IsNumber(sm_json_get(json, "id")))
-        return g_strdup(sm_json_string(json, "id", error));
-    if (!sm_json_integer(json, "id", 0, (int64_t)1 << 53, &number, error))
-        return NULL;
-    return g_strdup_printf("%" G_GINT64_FORMAT, number);
-}
-
 bool sm_paragraph_add_json(SmParagraph *paragraph, const SmText *context, const cJSON *json,
                            GError **error) {
-    g_autofree char *id = decode_id(json, error);
+    g_autofree char *id = sm_json_id(json, error);
     if (!id)
         return sm_fail_at(error, "question %u: ", paragraph->questions->len + 1);
     const char *text = sm_json_string(json, "question", error);

@@ -44,11 +44,12 @@ static char *as_cell(char *text, bool starts_line) {
     return text;
 }
 
-static void write_document(FILE *stream, const char *name, guint part, const SmDocument *document,
+static void write_document(FILE *stream, const char *title, guint part, const SmDocument *document,
                            const GArray *members) {
     g_autoptr(GArray) brackets = find_brackets(members, document->words);
     g_auto(SmText) text = sm_text_index(document->text);
-    fprintf(stream, "#begin document (%s); part %03u\n", name, part);
+    g_autofree char *name = as_cell(g_strdup(title), true);
+    fprintf(stream, "#begin document (%s); part %03u\n", title, part);
     guint sentence = 0, next = 0;
     for (int32_t w = 0, first = 0; w < (int32_t)document->words->len; w++) {
         for (; sentence < document->sentences->len &&
@@ -81,7 +82,9 @@ static void write_documents(SmOutput *output, const SmScores *scores,
         for (size_t end = sm_gold_article_end(gold, i); i < end; i++)
             g_ptr_array_add(links, &scores->links[i]);
         g_autoptr(GArray) members = cluster(links);
-        char *name = as_cell(g_strdup(*article->title ? article->title : "untitled"), true);
+        /* The header keeps its spaces, since scorers pair documents by it. */
+        char *name =
+            g_strdelimit(g_strdup(*article->title ? article->title : "untitled"), "\r\n", ' ');
         guint part = GPOINTER_TO_UINT(g_hash_table_lookup(n_parts, name));
         write_document(sm_output_stream(output), name, part, article->document, members);
         g_hash_table_insert(n_parts, name, GUINT_TO_POINTER(part + 1));

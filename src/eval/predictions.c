@@ -2,6 +2,7 @@
 
 #include "base/input.h"
 #include "base/output.h"
+#include "base/paths.h"
 
 #include <math.h>
 #include <string.h>
@@ -71,11 +72,6 @@ SmSpan sm_prediction_span(const SmPrediction *prediction) {
     return g_array_index(prediction->candidates, SmCandidate, 0).span;
 }
 
-static bool is_json_lines(const char *path) {
-    g_autofree char *name = g_ascii_strdown(path, -1);
-    return g_str_has_suffix(name, ".jsonl") || g_str_has_suffix(name, ".jsonl.gz");
-}
-
 static SmPrediction *add_new(SmPredictions *predictions, const char *id, const char *answer,
                              GError **error) {
     if (!sm_predictions_find(predictions, id))
@@ -111,7 +107,7 @@ static const char *answer_key(const cJSON *json) {
 static bool read_record(SmPredictions *predictions, const cJSON *json, GError **error) {
     if (!sm_json_check_unique_keys(json, error))
         return false;
-    const char *id = sm_json_string(json, "id", error);
+    g_autofree char *id = sm_json_id(json, error);
     const char *answer = id ? sm_json_string(json, answer_key(json), error) : NULL;
     SmPrediction *prediction = answer ? add_new(predictions, id, answer, error) : NULL;
     if (!prediction || (sm_json_get(json, "spans") && !sm_json_array(json, "spans", error)))
@@ -164,7 +160,8 @@ static bool read_object(SmPredictions *predictions, const char *path, GError **e
 
 SmPredictions *sm_predictions_read(const char *path, GError **error) {
     g_autoptr(SmPredictions) predictions = sm_predictions_new();
-    bool is_read = (is_json_lines(path) ? read_lines : read_object)(predictions, path, error);
+    bool is_read =
+        (sm_path_is_json_lines(path) ? read_lines : read_object)(predictions, path, error);
     return is_read ? g_steal_pointer(&predictions) : NULL;
 }
 
@@ -205,7 +202,7 @@ static bool write_lines(const SmPredictions *predictions, const char *path, GErr
 }
 
 bool sm_predictions_write(const SmPredictions *predictions, const char *path, GError **error) {
-    if (is_json_lines(path))
+    if (sm_path_is_json_lines(path))
         return write_lines(predictions, path, error);
     g_autoptr(cJSON) json = cJSON_CreateObject();
     for (guint i = 0; i < predictions->list->len; i++) {

@@ -3,6 +3,8 @@
 #include "base/json.h"
 #include "eval/table.h"
 
+#define SM_SINGLETON_RULE "Singletons are scored, and counts are pooled over documents."
+
 typedef enum {
     SM_RESULTS_MAIN, /* one row for a task: conll, lenient or f1 */
     SM_RESULTS_ALL,  /* one row for each of its metrics */

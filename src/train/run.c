@@ -140,7 +140,12 @@ char *sm_run_predictions_path(const SmRun *run, size_t task, SmSplit split) {
  * because the lines that were appended to it may not have reached the disk. */
 bool sm_run_finish(SmRun *run, GError **error) {
     const cJSON *results = run->state.results;
-    g_autofree char *table = sm_results_render(results, SM_RESULTS_ALL, SM_TABLE_MARKDOWN);
+    g_autofree char *rows = sm_results_render(results, SM_RESULTS_ALL, SM_TABLE_MARKDOWN);
+    bool has_clusters = false;
+    for (size_t t = 0; t < run->config->n_tasks; t++)
+        has_clusters |= run->config->tasks[t].kind->scoring == SM_SCORE_COREF;
+    g_autofree char *table =
+        g_strconcat(rows, has_clusters ? "\nCoreference: " SM_SINGLETON_RULE "\n" : "", NULL);
     return sm_run_folder_check_owner(run->folder, error) &&
            sm_run_log_evaluation(run->log, "final", run->state.progress.step, results, error) &&
            sm_write_file(run->folder->log, run->state.log->str, run->state.log->len, error) &&

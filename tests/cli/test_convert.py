@@ -132,6 +132,7 @@ def test_the_fixed_split_is_as_documented(documents, tmp_path):
 
     names = titles(tmp_path, documents)
     assert len(names) == 60
+    assert "80/10/10" in convert(tmp_path, "marked", documents, "--kind=coref", "--split=dev").report
     for split in ("train", "dev", "test"):
         expected = [name for name in names if split_of(name) == split]
         assert titles(tmp_path, documents, "--split", split) == expected
@@ -142,6 +143,7 @@ def test_the_fixed_split_is_as_documented(documents, tmp_path):
     [
         ("list.txt", "list.txt", "\ufeffdoc 3\r\n\r\nsome/folder/doc 7.tsv\r\nabsent"),
         ("s.md", "s.md", "# Splits\nIntro\n## dev\n * doc 3\n- doc 7\n- absent\n## test\n* doc 1"),
+        ("t.md", "t.md", "# Train\ndoc 1\n# Dev set:\ndoc 3\ndoc 7\nabsent\n# TEST\ndoc 2"),
         ("fold/dev.ids", "fold", "doc 3\ndoc 7\nabsent\n"),
     ],
 )
@@ -151,6 +153,14 @@ def test_split_files(documents, tmp_path, name, given, text):
     done = convert(tmp_path, "marked", documents, *options)
     assert [article["title"] for article in done.articles] == ["doc 3", "doc 7"]
     assert "lists but the input lacks: 1" in done.report
+
+
+def test_a_listed_folder_tells_namesakes_apart(tmp_path):
+    text = "".join(f"# {kind}/cnn_0008\n[Ann|1] hid [her|1] key.\n" for kind in ("bc", "bn"))
+    args = ["marked", write(tmp_path / "news.txt", text), "--kind=coref", "--split=dev"]
+    done = convert(tmp_path, *args, "--split-file", write(tmp_path / "list", "data/bn/cnn_0008"))
+    assert [article["title"] for article in done.articles] == ["bn/cnn_0008"]
+    assert "80/10/10" not in done.report
 
 
 def test_files_as_people_save_them(story, tmp_path):
@@ -201,7 +211,7 @@ def test_bad_usage_leaves_the_old_output(story, tmp_path, args, cause):
 def test_the_output_never_replaces_an_input(story, tmp_path):
     (tmp_path / "link").symlink_to(tmp_path)
     output = tmp_path / "link" / "story.txt"
-    assert "would replace" in refusal("convert", "marked", story, "--kind", "vpe", "-o", output)
+    assert "would overwrite" in refusal("convert", "marked", story, "--kind", "vpe", "-o", output)
     assert story.read_text() == STORY
 
 

@@ -146,6 +146,7 @@ def test_anand_mccloskey(tmp_path):
     assert first["answers"][0]["answer_start"] > len(EARLIER)
     assert [q["attributes"]["discontiguous"] for q in done.questions] == ["no", "yes", "no", "no"]
     assert "kept 1 with a discontiguous antecedent" in done.report
+    assert "kept 1 less an antecedent that is empty or outside" in done.report
     assert "dropped 1: no annotator marked an antecedent" in done.report
     assert path.read_text() == json_lines(records)
 
@@ -176,7 +177,11 @@ def test_bos_spenader(tmp_path, raw):
     assert "dropped 1: the document's text is not under --text" in done.report
     assert "dropped 1: the text at the trigger's offsets" in done.report
     assert convert(tmp_path, *args, "--last-case-only").asked == done.asked[1:]
-    assert "would replace" in refusal("convert", *args, "-o", tmp_path / "raw/19/wsj_1901")
+    assert "would overwrite" in refusal("convert", *args, "-o", tmp_path / "raw/19/wsj_1901")
+
+    write(path, ann_row("do", "dig"))
+    (tmp_path / "raw" / "19" / "wsj_1901").write_bytes(raw[1:])  # "on" is in the excerpt too
+    assert "no auxiliary" in refusal("convert", *args, "-o", tmp_path / "shifted.json")
 
 
 def conllu(*rows):

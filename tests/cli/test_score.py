@@ -226,3 +226,11 @@ def test_bridging_divides_by_all_anaphors(tmp_path):
     gold = write_pairs(tmp_path / "gold.json", article("bridging", "a house", questions))
     scores = score(gold, write_json(tmp_path / "p.json", answers))
     assert round(scores["strict"], 2) == round(scores["lenient"], 2) == 47.21
+
+
+def test_numbered_questions_and_a_packed_name(tmp_path):
+    answers = [{"text": "Ann", "answer_start": 0}]
+    paragraph = {"context": "Ann", "qas": [{"id": 17, "question": "Who?", "answers": answers}]}
+    pairs = write_json(tmp_path / "p.json", {"data": [{"title": "", "paragraphs": [paragraph]}]})
+    assert score(pairs, write_json(tmp_path / "a.JSONL", {"id": 17, "answer": "Ann"}))["f1"] == 100
+    assert "unpacked" in refusal("predict", pairs, "--baseline=gold", "-o", tmp_path / "a.json.gz")

@@ -128,6 +128,15 @@ def test_the_export_scores_the_same(tmp_path, seed):
     assert cluster_scores(key, response) == approx(direct)
 
 
+def test_the_export_pairs_with_the_corpus_key(data, tmp_path):
+    key = data / "wikicoref/Evaluation/key-OntoNotesScheme"
+    pairs, gold, response = (tmp_path / name for name in ("p.json", "g.jsonl", "r.conll"))
+    spanmix("convert", "conll", key, "-o", pairs)
+    spanmix("predict", pairs, "--baseline=gold", "-o", gold)
+    spanmix("score", pairs, gold, "--export-response", response)
+    assert score(key, response)["conll"] == approx(100)
+
+
 def test_the_export_overwrites_no_input(tmp_path):
     gold, predictions = story(tmp_path, NEAREST, NEAREST)
     before = predictions.read_bytes()

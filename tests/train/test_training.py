@@ -44,7 +44,7 @@ def test_a_model_learns_all_five_tasks_and_score_agrees(tmp_path, small_bert):
         predictions = run / "predictions" / f"{kind}.dev.jsonl"
         scored = json.loads(spanmix("score", tasks[kind]["dev"], predictions, "--json").stdout)
         assert {key: scored[key] for key in splits["dev"]} == pytest.approx(splits["dev"])
-    assert "| bridging " in (run / "results.md").read_text()
+    assert re.search(r"\| bridging .*Singletons", (run / "results.md").read_text(), re.DOTALL)
 
 
 def test_shards_train_as_their_pairs_do(tmp_path, small_bert):

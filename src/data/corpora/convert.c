@@ -1,5 +1,6 @@
 #include "data/corpora/convert.h"
 
+#include "base/paths.h"
 #include "data/corpora/files.h"
 #include "data/corpora/reader.h"
 #include "data/english.h"
@@ -116,7 +117,7 @@ bool sm_convert(const SmConvertOptions *options, GError **error) {
         if (!sm_files_find(*input, format->endings, paths, error))
             return false;
     for (guint i = 0; i < paths->len; i++)
-        if (!sm_files_check_distinct(paths->pdata[i], options->output, error))
+        if (!sm_path_check_apart(options->output, (const char *[]){paths->pdata[i]}, 1, error))
             return false;
 
     if (!sm_conversion_start(&conversion, error))

@@ -60,10 +60,3 @@ bool sm_files_find(const char *path, const char *endings, GPtrArray *paths, GErr
     return paths->len > n_before || sm_bad_input(error, "%s: the folder has no file%s%s", path,
                                                  *list ? " whose name ends in " : "", choices);
 }
-
-bool sm_files_check_distinct(const char *input, const char *output, GError **error) {
-    struct stat a, b;
-    return stat(input, &a) != 0 || stat(output, &b) != 0 || a.st_dev != b.st_dev ||
-           a.st_ino != b.st_ino ||
-           sm_bad_input(error, "%s: the output would replace this input", input);
-}

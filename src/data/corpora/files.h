@@ -6,6 +6,3 @@
  * has one of the endings, with or without ".gz"; hidden files are passed over, and finding none is
  * an error. `endings` are separated by spaces; an empty string takes every file. */
 bool sm_files_find(const char *path, const char *endings, GPtrArray *paths, GError **error);
-
-/* Fails if writing `output` would replace the file `input`. */
-bool sm_files_check_distinct(const char *input, const char *output, GError **error);

@@ -84,7 +84,7 @@ static bool equal_but_for_spaces(const char *a, const char *b) {
     }
 }
 
-enum { IS_DISCONTIGUOUS = 1, IS_MISPLACED = 2 };
+enum { IS_DISCONTIGUOUS = 1, IS_MISPLACED = 2, IS_LOST = 4 };
 
 /* An antecedent that is no span keeps its wording, for scoring. */
 static bool add_antecedent(SmAsker *asker, const Passage *passage, const cJSON *antecedent,
@@ -99,8 +99,10 @@ static bool add_antecedent(SmAsker *asker, const Passage *passage, const cJSON *
             return false;
         extent = (SmSpan){MIN(extent.start, span.start), MAX(extent.end, span.end)};
     }
-    if (!pieces->child || !sm_span_is_present(extent) || equal_but_for_spaces(wording, ""))
+    if (!pieces->child || !sm_span_is_present(extent) || equal_but_for_spaces(wording, "")) {
+        *flags |= IS_LOST | (cJSON_GetArraySize(pieces) > 1 ? IS_DISCONTIGUOUS : 0);
         return true;
+    }
     g_autofree char *found = sm_text_slice(&passage->text, extent);
     if (equal_but_for_spaces(found, wording)) {
         sm_asker_answer(asker, extent);
@@ -152,6 +154,8 @@ static bool ask(SmConversion *conversion, SmArticle *article, const char *name, 
     sm_question_set_attribute(question, "discontiguous", flags & IS_DISCONTIGUOUS ? "yes" : "no");
     if (flags & IS_DISCONTIGUOUS)
         sm_conversion_note(conversion, "with a discontiguous antecedent, which only scoring uses");
+    if (flags & IS_LOST)
+        sm_conversion_note(conversion, "less an antecedent that is empty or outside the record");
     if (flags & IS_MISPLACED)
         sm_conversion_note(conversion, "with an antecedent that is not at its offsets, which only "
                                        "scoring uses");

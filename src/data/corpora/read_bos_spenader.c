@@ -7,6 +7,10 @@
 enum { ARTICLE, TRIGGER, ANTECEDENT = 3, CLASS = 5, CATEGORY, PATTERN, EXCERPT = 9 };
 static const SmRowLayout LAYOUT = {"\\s+", PATTERN + 1, EXCERPT + 1, ARTICLE, NULL};
 static const char START_MARKER[] = ".START";
+/* The triggers of the corpus. Shifted offsets often stay within the excerpt, but seldom hit one. */
+static const char AUXILIARIES[] =
+    " do does doing done did is are was were am be been being has had have having to can ca could "
+    "couldn will wo won would should shall may might must 's 're 'm 've 'd 'll ";
 
 /* The paper's split, by the section SS of wsj_SSNN; NULL for any other name. */
 static const char *split_of(const char *name) {
@@ -52,8 +56,10 @@ static bool ask(SmAsker *asker, SmArticle *article, const SmText *text, const Sm
         !read_span(row, ANTECEDENT, text, &antecedent, error))
         return false;
     g_autofree char *word = sm_text_slice(text, trigger);
-    if (g_strv_length(row->cells) > EXCERPT && !strstr(row->cells[EXCERPT], word)) {
-        sm_article_drop(article, "the text at the trigger's offsets is not in the row's excerpt");
+    if (!sm_word_is_in(word, AUXILIARIES) ||
+        (g_strv_length(row->cells) > EXCERPT && !strstr(row->cells[EXCERPT], word))) {
+        sm_article_drop(article,
+                        "the text at the trigger's offsets is no auxiliary of the excerpt");
         return true;
     }
     g_autofree char *id = g_strdup_printf("%s:%d-%d", article->title, trigger.start, trigger.end);

@@ -1,4 +1,5 @@
 /* MMAX stand-off XML: WikiCoref's coreference, and ISNotes' bridging over OntoNotes. */
+#include "base/paths.h"
 #include "data/corpora/anaphora.h"
 #include "data/corpora/conll.h"
 #include "data/corpora/files.h"
@@ -48,7 +49,8 @@ static char *find_level(const SmConversion *conversion, const char *const *level
             g_autofree char *path =
                 g_strdup_printf("%s/%s/%s_%s.xml", folder, places[i], name, *level);
             if (g_file_test(path, G_FILE_TEST_EXISTS))
-                return sm_files_check_distinct(path, conversion->options->output, error)
+                return sm_path_check_apart(conversion->options->output, (const char *[]){path}, 1,
+                                           error)
                            ? g_steal_pointer(&path)
                            : NULL;
         }

@@ -1,6 +1,7 @@
 #include "data/corpora/reader.h"
 
 #include "base/log.h"
+#include "base/paths.h"
 #include "base/stop.h"
 #include "data/corpora/files.h"
 
@@ -17,7 +18,7 @@ static bool read_split(SmConversion *conversion, GError **error) {
     g_autofree char *path = g_file_test(options->split_file, G_FILE_TEST_IS_DIR)
                                 ? g_strdup_printf("%s/%s.ids", options->split_file, options->split)
                                 : g_strdup(options->split_file);
-    return sm_files_check_distinct(path, options->output, error) &&
+    return sm_path_check_apart(options->output, (const char *[]){path}, 1, error) &&
            (conversion->split_list = sm_split_list_read(path, options->split, error));
 }
 
@@ -60,6 +61,7 @@ bool sm_conversion_wants(SmConversion *conversion, const char *document, const c
         is_wanted = sm_split_list_has(conversion->split_list, document);
     else if (split)
         is_wanted = strcmp(split, own_split ? own_split : sm_split_of_key(document)) == 0;
+    conversion->used_fixed_split |= split && !conversion->split_list && !own_split;
     *(is_wanted ? &conversion->n_documents : &conversion->n_passed_over) += 1;
     return is_wanted;
 }
@@ -67,7 +69,8 @@ bool sm_conversion_wants(SmConversion *conversion, const char *document, const c
 bool sm_conversion_find_text(const SmConversion *conversion, const char *name, const char **path,
                              GError **error) {
     *path = g_hash_table_lookup(conversion->text_files, name);
-    return !*path || sm_files_check_distinct(*path, conversion->options->output, error);
+    return !*path ||
+           sm_path_check_apart(conversion->options->output, (const char *[]){*path}, 1, error);
 }
 
 char *sm_conversion_claim_name(SmConversion *conversion, const char *name) {
@@ -157,6 +160,8 @@ static void report(const SmConversion *conversion) {
     if (conversion->n_passed_over)
         sm_log("  documents outside the split '%s': %zu", conversion->options->split,
                conversion->n_passed_over);
+    if (conversion->used_fixed_split)
+        sm_log("  this is the fixed 80/10/10 split by name; give a corpus's own with --split-file");
     guint n_unused = conversion->split_list ? sm_split_list_n_unused(conversion->split_list) : 0;
     if (n_unused)
         sm_log("  documents that the split file lists but the input lacks: %u", n_unused);

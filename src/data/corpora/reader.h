@@ -21,6 +21,7 @@ typedef struct {
     SmPairsWriter *writer;
     SmIdSet *ids;
     size_t n_documents, n_passed_over, n_kept;
+    bool used_fixed_split;
     cJSON *dropped, *notes;
 } SmConversion;
 

@@ -18,71 +18,118 @@ const char *sm_split_of_key(const char *key) {
     return SPLITS[MIN(tenth, 2)];
 }
 
+typedef struct {
+    char *name;
+    bool was_asked_for;
+} Entry;
+
 struct SmSplitList {
-    GHashTable *names; /* name -> whether it was asked for */
+    GHashTable *entries; /* name -> Entry */
+    GHashTable *by_tail; /* a name without some of its folders -> Entry */
 };
+
+static void free_entry(void *entry) {
+    g_free(((Entry *)entry)->name);
+    g_free(entry);
+}
 
 static char *comparable_name(const char *name) {
     static const char *const extensions[] = {".tsv", ".txt", ".conll", ".conllu", ".ptb", ".mrg"};
-    g_autofree char *base = g_path_get_basename(name);
+    g_autofree char *bare = g_strdup(name);
     for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
-        if (g_str_has_suffix(base, extensions[i]))
-            *strrchr(base, '.') = '\0';
-    return g_utf8_normalize(base, -1, G_NORMALIZE_NFC); /* macOS decomposes file names */
+        if (g_str_has_suffix(bare, extensions[i]))
+            *strrchr(bare, '.') = '\0';
+    return g_utf8_normalize(bare, -1, G_NORMALIZE_NFC); /* macOS decomposes file names */
+}
+
+/* The name without its first folder, or NULL. */
+static char *tail_of(const char *name) {
+    char *slash = strchr(name, '/');
+    return slash ? slash + 1 : NULL;
+}
+
+static void add_entry(SmSplitList *list, const char *name) {
+    g_autofree char *comparable = comparable_name(name);
+    if (g_hash_table_contains(list->entries, comparable))
+        return;
+    Entry *entry = g_new0(Entry, 1);
+    entry->name = g_steal_pointer(&comparable);
+    g_hash_table_insert(list->entries, entry->name, entry);
+    for (char *tail = tail_of(entry->name); tail; tail = tail_of(tail))
+        g_hash_table_insert(list->by_tail, tail, entry);
+}
+
+/* The split that a line such as "## Dev:" or "# test set" names, or NULL. */
+static const char *split_of_heading(const char *line) {
+    g_autofree char *heading = g_ascii_strdown(line, -1);
+    g_autoptr(GRegex) pattern = g_regex_new(
+        "^#[# \t]*(?|(train)(?:ing)?|(dev)(?:elopment)?|(test))(?: set| split)?:?$", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *name =
+        g_regex_match(pattern, heading, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return name ? sm_split_find(name, NULL) : NULL;
+}
+
+static bool read_entries(SmSplitList *list, SmLines *lines, const char *split, GError **error) {
+    bool has_headings = false, is_wanted = true;
+    for (char *line; (line = sm_lines_next(lines));) {
+        if (*g_strstrip(line) == '#') {
+            const char *heading = split_of_heading(line);
+            if (!has_headings && !heading)
+                continue;        /* a title or a comment */
+            if (!has_headings) { /* what came before was an introduction */
+                g_hash_table_remove_all(list->by_tail);
+                g_hash_table_remove_all(list->entries);
+            }
+            has_headings = true;
+            is_wanted = g_strcmp0(heading, split) == 0;
+        } else if (*line && is_wanted) {
+            bool has_bullet = g_str_has_prefix(line, "* ") || g_str_has_prefix(line, "- ");
+            add_entry(list, has_bullet ? g_strchug(line + 1) : line);
+        }
+    }
+    return sm_lines_finish(lines, error) &&
+           (g_hash_table_size(list->entries) > 0 ||
+            sm_bad_input(error, "%s: lists no document for the split '%s'", sm_lines_path(lines),
+                         split));
 }
 
 SmSplitList *sm_split_list_read(const char *path, const char *split, GError **error) {
     g_autoptr(SmLines) lines = sm_lines_open(path, error);
-    if (!lines)
-        return NULL;
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool has_headings = false, is_wanted = true;
-    for (char *line; (line = sm_lines_next(lines));) {
-        if (*g_strstrip(line) == '#') {
-            const char *heading = line + strspn(line, "# \t");
-            if (!has_headings && !sm_split_find(heading, NULL))
-                continue; /* a title or a comment */
-            if (!has_headings)
-                g_hash_table_remove_all(names); /* what came before was an introduction */
-            has_headings = true;
-            is_wanted = strcmp(heading, split) == 0;
-        } else if (*line && is_wanted) {
-            bool has_bullet = g_str_has_prefix(line, "* ") || g_str_has_prefix(line, "- ");
-            g_hash_table_insert(names, comparable_name(has_bullet ? g_strchug(line + 1) : line),
-                                NULL);
-        }
-    }
-    if (!sm_lines_finish(lines, error))
-        return NULL;
-    if (g_hash_table_size(names) == 0) {
-        sm_bad_input(error, "%s: lists no document for the split '%s'", path, split);
-        return NULL;
-    }
     SmSplitList *list = g_new(SmSplitList, 1);
-    list->names = g_steal_pointer(&names);
+    *list = (SmSplitList){g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_entry),
+                          g_hash_table_new(g_str_hash, g_str_equal)};
+    if (!lines || !read_entries(list, lines, split, error))
+        g_clear_pointer(&list, sm_split_list_free);
     return list;
 }
 
 void sm_split_list_free(SmSplitList *list) {
-    if (list)
-        g_hash_table_unref(list->names);
+    if (!list)
+        return;
+    g_hash_table_unref(list->by_tail);
+    g_hash_table_unref(list->entries);
     g_free(list);
 }
 
 bool sm_split_list_has(SmSplitList *list, const char *document) {
     g_autofree char *name = comparable_name(document);
-    if (!g_hash_table_contains(list->names, name))
-        return false;
-    g_hash_table_insert(list->names, g_steal_pointer(&name), GINT_TO_POINTER(true));
-    return true;
+    Entry *entry = NULL;
+    for (const char *tail = name; tail && !entry; tail = tail_of(tail))
+        entry = g_hash_table_lookup(list->entries, tail);
+    if (name && !entry)
+        entry = g_hash_table_lookup(list->by_tail, name);
+    if (entry)
+        entry->was_asked_for = true;
+    return entry;
 }
 
 guint sm_split_list_n_unused(const SmSplitList *list) {
-    GHashTableIter names;
-    void *is_used;
+    GHashTableIter entries;
+    void *entry;
     guint n_unused = 0;
-    g_hash_table_iter_init(&names, list->names);
-    while (g_hash_table_iter_next(&names, NULL, &is_used))
-        n_unused += !is_used;
+    g_hash_table_iter_init(&entries, list->entries);
+    while (g_hash_table_iter_next(&entries, NULL, &entry))
+        n_unused += !((Entry *)entry)->was_asked_for;
     return n_unused;
 }

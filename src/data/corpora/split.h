@@ -15,7 +15,7 @@ typedef struct SmSplitList SmSplitList;
 SmSplitList *sm_split_list_read(const char *path, const char *split, GError **error);
 void sm_split_list_free(SmSplitList *list);
 
-/* Names match with or without their folders, and a listed one with or without its extension. */
+/* Extensions aside, names match if they are equal, or if one only has more folders in front. */
 bool sm_split_list_has(SmSplitList *list, const char *document);
 
 /* How many listed documents were never asked for. */
