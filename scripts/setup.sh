@@ -30,9 +30,10 @@ install_packages() {
         as_root=(sudo)
     fi
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get update -qq || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null ||
+        echo "Going on without these packages, which did not install: ${missing[*]}" >&2
 }
 
 # build FOLDER [CMAKE_OPTION]...

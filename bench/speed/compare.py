@@ -23,7 +23,7 @@ MODELS = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
     "base": "google-bert/bert-base-uncased",
 }
-TIMED_STEPS = {"minilm": {"squad": 8, "full": 3}, "base": {"squad": 3, "full": 1}}
+TIMED_STEPS = {"minilm": {"squad": 6, "full": 2}, "base": {"squad": 3, "full": 1}}
 CASES = ("squad", "full", "defaults", "predict", "reproducible", "network")
 TUNED = "--padding=grouped --attention=eager"
 LINK_RATE = "1gbit"

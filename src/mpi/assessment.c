@@ -24,6 +24,10 @@ static bool score_set(SmRun *run, SmTeam *team, size_t stage, size_t task, SmSpl
                           sm_evaluation_write_predictions(evaluation, predictions, error))))
         return false;
     cJSON *scores = sm_evaluation_scores(evaluation, error), *splits = sm_json_get(results, name);
+    const char *main_metric = run->config->tasks[task].kind->main_metric;
+    if (scores && !sm_json_get(scores, main_metric))
+        sm_warn("%s gives no %s score; 'spanmix score' on it tells why",
+                run->config->tasks[task].paths[split], main_metric);
     return scores && cJSON_AddItemToObject(splits ? splits : cJSON_AddObjectToObject(results, name),
                                            sm_split_names[split], scores);
 }

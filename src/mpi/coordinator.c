@@ -7,6 +7,7 @@
 #include "mpi/trainer.h"
 #include "mpi/world.h"
 #include "train/forecast.h"
+#include "train/steering.h"
 
 typedef struct {
     double started_at;
@@ -77,6 +78,16 @@ static void warn_of_idle_ranks(const SmConfig *config) {
                 n_chunks, n_ranks);
 }
 
+static void warn_of_untrained_heads(const SmConfig *config) {
+    for (size_t t = 0; config->heads == SM_HEADS_PER_TASK && t < config->n_tasks; t++) {
+        bool is_drawn = false;
+        for (size_t s = 0; s < config->n_stages; s++)
+            is_drawn |= config->stages[s].schedule.draws[t];
+        if (!is_drawn)
+            sm_warn("no stage trains the head of task '%s'", config->tasks[t].name);
+    }
+}
+
 static bool train(Job *job, const SmTrainOptions *options, GError **error) {
     if (!open_job(job, options, error) || !form_team(job, error) ||
         !sm_run_start(job->run, options->folder, sm_team_replica(job->team), error))
@@ -86,6 +97,7 @@ static bool train(Job *job, const SmTrainOptions *options, GError **error) {
         return true;
     }
     warn_of_idle_ranks(job->run->config);
+    warn_of_untrained_heads(job->run->config);
     sm_team_share(job->team, job->run->state.progress.in_stage.step > 0);
     if (sm_trainer_run(job->run, job->team,
                        &(SmTrainerOptions){options->stop_after, options->profile}, error))
@@ -113,7 +125,8 @@ static char *forecast(Job *job, GError **error) {
         return NULL;
     char *text = NULL;
     SmInputs *inputs = sm_inputs_open(run->config, run->model, shard_root, error);
-    if (inputs && sm_inputs_warn_of_overlap(inputs, error)) {
+    if (inputs && sm_steering_check_metrics(run->config, inputs, error) &&
+        sm_inputs_warn_of_overlap(inputs, error)) {
         g_autoptr(SmEncoder) encoder =
             sm_encoder_new(run->model->config, sm_config_heads(run->config), NULL);
         text = sm_forecast(run->config, inputs, encoder, sm_world_size());

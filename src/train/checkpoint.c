@@ -138,11 +138,9 @@ bool sm_checkpoint_save(const char *folder, const SmCheckpoint *checkpoint, size
     g_autofree char *path = g_build_filename(folder, name, NULL);
     if (!write_file(path, checkpoint, error))
         return false;
-    /* A later file can only be one that loading refused. */
     g_autoptr(GPtrArray) paths = list_newest_first(folder);
-    for (size_t i = 0, n_seen = 0; i < paths->len; i++)
-        if (strcmp(paths->pdata[i], path) > 0 || ++n_seen > n_kept)
-            sm_remove_tree(paths->pdata[i]);
+    for (size_t i = n_kept; i < paths->len; i++)
+        sm_remove_tree(paths->pdata[i]);
     return true;
 }
 
@@ -158,6 +156,8 @@ bool sm_checkpoint_load(const char *folder, SmCheckpoint *checkpoint, GError **e
         if (read_file(paths->pdata[i], checkpoint, &fault)) {
             sm_log("resuming after step %" G_GINT64_FORMAT ", from %s", checkpoint->progress.step,
                    (const char *)paths->pdata[i]);
+            while (i-- > 0) /* or pruning would keep these in place of whole ones */
+                sm_remove_tree(paths->pdata[i]);
             return true;
         }
         if (i + 1 == paths->len)

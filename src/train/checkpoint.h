@@ -22,8 +22,8 @@ bool sm_checkpoint_save(const char *folder, const SmCheckpoint *checkpoint, size
 
 bool sm_checkpoint_exists(const char *folder);
 
-/* Loads the newest whole checkpoint, warning of each damaged one after it. There must be at least
- * one file; it is an error if none is whole. */
+/* Loads the newest whole checkpoint, and removes each damaged one after it with a warning. There
+ * must be at least one file; it is an error if none is whole. */
 bool sm_checkpoint_load(const char *folder, SmCheckpoint *checkpoint, GError **error);
 
 /* A flat object of what a checkpoint file holds, after checking all of it. */

@@ -154,6 +154,11 @@ static bool read_config(SmConfig *config, const cJSON *json, const char *folder,
     if (g_path_is_absolute(config->model) || config->model[0] == '.' ||
         g_file_test(local_model, G_FILE_TEST_EXISTS))
         config->model = resolve_path(config->resolved, "model", folder);
+    else if (g_file_test(config->model, G_FILE_TEST_IS_DIR))
+        return sm_bad_input(error,
+                            "\"model\": '%s' is in the working folder, but paths are relative "
+                            "to the config",
+                            config->model);
     if (!read_tasks(config, sm_json_get(json, "tasks"), folder, error) ||
         !read_stages(config, json, error))
         return false;
@@ -162,12 +167,21 @@ static bool read_config(SmConfig *config, const cJSON *json, const char *folder,
                         sm_config_max_length(config));
 }
 
+/* Setting "epochs" unsets the "steps" beside it, which would otherwise win. */
+static bool assign(cJSON *json, const char *assignment, GError **error) {
+    if (!g_regex_match_simple("^(stages\\.[0-9]+\\.)?epochs=", assignment, G_REGEX_RAW, 0))
+        return sm_settings_assign(json, assignment, error);
+    int n_before = (int)(strstr(assignment, "epochs=") - assignment);
+    g_autofree char *no_steps = g_strdup_printf("%.*ssteps=null", n_before, assignment);
+    return sm_settings_assign(json, assignment, error) && sm_settings_assign(json, no_steps, error);
+}
+
 SmConfig *sm_config_read(const char *path, const char *const *assignments, GError **error) {
     g_autoptr(cJSON) json = sm_json_read(path, error);
     if (!json)
         return NULL;
     for (; assignments && *assignments; assignments++)
-        if (!sm_settings_assign(json, *assignments, error))
+        if (!assign(json, *assignments, error))
             return NULL;
     g_autoptr(SmConfig) config = g_new0(SmConfig, 1);
     config->resolved = cJSON_CreateObject();

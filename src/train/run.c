@@ -65,17 +65,18 @@ static bool read_results(SmRun *run, GError **error) {
 
 /* Until the first checkpoint there is nothing to lose, so the config may still change. */
 static bool begin_or_resume(SmRun *run, const cJSON *record, GError **error) {
-    const SmRunFolder *folder = run->folder;
+    SmRunFolder *folder = run->folder;
     run->is_finished = g_file_test(folder->results, G_FILE_TEST_EXISTS);
     if (run->is_finished)
         return sm_run_record_check(record, folder->config, error) && read_results(run, error);
     sm_inputs_log_counts(run->inputs);
     bool ok = sm_checkpoint_exists(folder->checkpoints)
                   ? sm_run_record_check(record, folder->config, error) &&
+                        sm_run_folder_claim(folder, error) &&
                         sm_checkpoint_load(folder->checkpoints, &run->state, error)
                   : sm_steering_check_metrics(run->config, run->inputs, error) &&
                         sm_inputs_warn_of_overlap(run->inputs, error) &&
-                        sm_run_folder_check_owner(folder, error) &&
+                        sm_run_folder_claim(folder, error) &&
                         sm_json_write(folder->config, record, error);
     return ok && sm_run_folder_check_owner(folder, error) &&
            (run->log = sm_run_log_open(folder->log, run->state.log, error));

@@ -20,9 +20,11 @@ static bool check_is_ours(const SmRunFolder *folder, GError **error) {
     const char *const written[] = {folder->config,        folder->log,         folder->results,
                                    folder->results_table, folder->checkpoints, folder->shards,
                                    folder->predictions,   folder->model};
+    /* A copy of a run may lack the hidden files, but its config alone does not make a run. */
     g_autofree char *config = NULL;
-    if (exists(folder->lock) || (g_file_get_contents(folder->config, &config, NULL, NULL) &&
-                                 strstr(config, "\"provenance\"")))
+    if (exists(folder->lock) ||
+        (exists(folder->log) && g_file_get_contents(folder->config, &config, NULL, NULL) &&
+         strstr(config, "\"provenance\"")))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(written); i++)
         if (exists(written[i]))
@@ -68,14 +70,22 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
         .is_new = !exists(path)};
     if (!check_is_ours(folder, error) || !take_lock(folder, error))
         return NULL;
-    const char *const with_drafts[] = {path, folder->checkpoints, folder->shards,
+    g_file_get_contents(folder->owner, &folder->expected_owner, NULL, NULL);
+    return g_steal_pointer(&folder);
+}
+
+bool sm_run_folder_claim(SmRunFolder *folder, GError **error) {
+    if (!sm_run_folder_check_owner(folder, error))
+        return false;
+    const char *const with_drafts[] = {folder->path, folder->checkpoints, folder->shards,
                                        folder->predictions};
     for (size_t i = 0; i < G_N_ELEMENTS(with_drafts); i++)
         sm_output_remove_drafts(with_drafts[i]);
-    g_file_get_contents(folder->owner, &folder->earlier_token, NULL, NULL);
     if (!sm_write_file(folder->owner, folder->token, strlen(folder->token), error))
-        return NULL;
-    return g_steal_pointer(&folder);
+        return false;
+    g_free(folder->expected_owner);
+    folder->expected_owner = g_strdup(folder->token);
+    return true;
 }
 
 void sm_run_folder_free(SmRunFolder *folder) {
@@ -83,26 +93,20 @@ void sm_run_folder_free(SmRunFolder *folder) {
         return;
     if (folder->lock_fd >= 0)
         close(folder->lock_fd);
-    char *const strings[] = {folder->path,         folder->config,        folder->log,
-                             folder->results,      folder->results_table, folder->checkpoints,
-                             folder->shards,       folder->predictions,   folder->model,
-                             folder->lock,         folder->owner,         folder->token,
-                             folder->earlier_token};
+    char *const strings[] = {folder->path,          folder->config,        folder->log,
+                             folder->results,       folder->results_table, folder->checkpoints,
+                             folder->shards,        folder->predictions,   folder->model,
+                             folder->lock,          folder->owner,         folder->token,
+                             folder->expected_owner};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
     g_free(folder);
 }
 
 void sm_run_folder_abandon(SmRunFolder *folder) {
-    const char *earlier = folder->earlier_token;
-    if (earlier) {
-        sm_write_file(folder->owner, earlier, strlen(earlier), NULL);
-        return;
-    }
-    if (exists(folder->config) || exists(folder->checkpoints))
+    if (exists(folder->owner) || exists(folder->config) || exists(folder->checkpoints))
         return;
     sm_remove_tree(folder->shards);
-    sm_remove_tree(folder->owner);
     sm_remove_tree(folder->lock);
     if (folder->is_new)
         rmdir(folder->path);
@@ -110,9 +114,9 @@ void sm_run_folder_abandon(SmRunFolder *folder) {
 
 bool sm_run_folder_check_owner(const SmRunFolder *folder, GError **error) {
     g_autofree char *owner = NULL;
-    if (!g_file_get_contents(folder->owner, &owner, NULL, error))
-        return false;
-    return strcmp(owner, folder->token) == 0 ||
+    if (!g_file_get_contents(folder->owner, &owner, NULL, folder->expected_owner ? error : NULL))
+        return !folder->expected_owner;
+    return g_strcmp0(owner, folder->expected_owner) == 0 ||
            sm_fail(error, SM_ERROR_FAILED, "%s: another job has taken over this folder: %s",
                    folder->path, g_strchomp(owner));
 }

@@ -8,7 +8,7 @@ typedef struct {
     char *checkpoints, *shards, *predictions, *model;
 
     char *lock, *owner, *token;
-    char *earlier_token; /* or NULL */
+    char *expected_owner; /* the token found on opening, or NULL; once claimed, this job's */
     int lock_fd;
     bool is_new;
 } SmRunFolder;
@@ -19,13 +19,13 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error);
 void sm_run_folder_free(SmRunFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmRunFolder, sm_run_folder_free)
 
-/* For a job that was refused. Gives the folder back to the job before it, which may still be
- * running where locks fail. If no run has started there, takes back all that opening and sharding
- * wrote. */
+/* For a job that was refused: takes back all that opening and sharding wrote, unless a run has
+ * started in the folder. */
 void sm_run_folder_abandon(SmRunFolder *folder);
 
-/* Where file locks do not reach across nodes, the job that came last holds the folder. Call this
- * before each write, so that an earlier job stops instead. */
+/* Where file locks do not reach across nodes, the job that claimed the folder last holds it. Claim
+ * it once the input is accepted, and check before each write, so that an earlier job stops. */
+bool sm_run_folder_claim(SmRunFolder *folder, GError **error);
 bool sm_run_folder_check_owner(const SmRunFolder *folder, GError **error);
 
 /* A job that takes over deletes the drafts of any write under way. If one has, that replaces the

@@ -124,6 +124,25 @@ def test_a_folder_of_the_users_own_is_not_overwritten(config):
     assert config.read_text() == text
 
 
+def test_a_runs_config_does_not_make_a_folder_a_run(config):
+    train(config, config.parent / "first")
+    project = config.parent / "project"
+    (project / "model").mkdir(parents=True)
+    shutil.copy(config.parent / "first" / "config.json", project)
+    assert "would overwrite" in the_message(train(project / "config.json", project, status=2).stderr)
+
+
+def test_a_dry_run_refuses_what_the_run_would(config):
+    setting = '--set=keep_best={"task": "vpe", "metric": "f2"}'
+    assert "unknown metric 'f2'" in refusal(config, setting, "--dry-run")
+
+
+def test_a_model_in_the_working_folder_is_not_taken_for_the_configs(config, monkeypatch):
+    (config.parent / "elsewhere" / "other").mkdir(parents=True)
+    monkeypatch.chdir(config.parent / "elsewhere")
+    assert "relative to the config" in refusal(config, "--set=model=other")
+
+
 def test_a_config_saved_on_windows_is_the_same_config(config):
     train(config, config.parent / "clean")
     text = json.dumps(json.loads(config.read_text()), indent=2).replace("\n", "\r\n")

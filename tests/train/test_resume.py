@@ -155,6 +155,7 @@ def test_nothing_of_a_half_read_checkpoint_survives(tmp_path, small_bert):
     newest.write_bytes(content)
 
     assert "resuming after step 2" in train(config, tmp_path / "run").stderr
+    assert [path.stem[-1] for path in checkpoints_of(tmp_path / "run")] == ["2", "8"]
     assert weights_of(tmp_path / "run") == weights_of(tmp_path / "whole")
 
 

@@ -150,8 +150,8 @@ def test_the_loss_covers_the_first_span_or_all(
 
 def test_each_task_trains_and_predicts_with_its_own_head(tmp_path, small_bert):
     config = write_config(tmp_path, small_bert, steps=5, heads="per_task", train_on=["squad"])
-    train(config, tmp_path / "run")
-    train(config, tmp_path / "start", "--set=steps=0")
+    assert "no stage trains the head of task 'vpe'" in train(config, tmp_path / "run").stderr
+    train(config, tmp_path / "start", "--set=epochs=0")
     start, end = (
         read_tensors(tmp_path / run / "model/model.safetensors") for run in ("start", "run")
     )
@@ -214,6 +214,12 @@ def test_a_terminal_gets_a_bar_and_a_file_plain_lines(tmp_path, small_bert, rank
                 shown += stream.read(4096)
     assert re.search(rb"\r\[[#-]+\] step \d+/300  loss [\d.]+  \d+ tokens/s  \d+ s left", shown)
     assert "\033" not in train(config, tmp_path / "logged", ranks=ranks).stderr
+
+
+def test_a_missing_main_metric_is_pointed_out(tmp_path, small_bert):
+    tasks = {"plain": {**sample_task("squad"), "kind": "coref"}}
+    done = train(write_config(tmp_path, small_bert, tasks, steps=1), tmp_path / "run")
+    assert "squad-dev.json gives no conll score" in done.stderr
 
 
 def test_the_shipped_sample_config_is_valid(small_bert):
