@@ -132,7 +132,9 @@ def test_the_fixed_split_is_as_documented(documents, tmp_path):
 
     names = titles(tmp_path, documents)
     assert len(names) == 60
-    assert "80/10/10" in convert(tmp_path, "marked", documents, "--kind=coref", "--split=dev").report
+    assert (
+        "80/10/10" in convert(tmp_path, "marked", documents, "--kind=coref", "--split=dev").report
+    )
     for split in ("train", "dev", "test"):
         expected = [name for name in names if split_of(name) == split]
         assert titles(tmp_path, documents, "--split", split) == expected

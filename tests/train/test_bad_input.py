@@ -129,7 +129,9 @@ def test_a_runs_config_does_not_make_a_folder_a_run(config):
     project = config.parent / "project"
     (project / "model").mkdir(parents=True)
     shutil.copy(config.parent / "first" / "config.json", project)
-    assert "would overwrite" in the_message(train(project / "config.json", project, status=2).stderr)
+    assert "would overwrite" in the_message(
+        train(project / "config.json", project, status=2).stderr
+    )
 
 
 def test_a_dry_run_refuses_what_the_run_would(config):
