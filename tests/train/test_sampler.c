@@ -169,6 +169,7 @@ TEST(single_task_batches_hold_one_task_and_keep_the_shares) {
 TEST(an_empty_task_is_refused_unless_its_weight_is_zero) {
     g_autoptr(GError) error = NULL;
     g_auto(Stage) refused = try_stage("\"steps\": 1", pool_of(0, 0, 1), pool_of(5, 0, 1), &error);
+    assert_null(refused.sampler);
     assert_bad_input(&error, "task 'small' has no question");
     g_auto(Stage) stage = stage_of(
         "\"schedule\": {\"type\": \"fixed\", \"weights\": {\"small\": 0, \"large\": 1}}", 0, 60);

@@ -37,13 +37,9 @@ INLINE double on_exact_grid(float x, float bound) {
 }
 
 static void add_exact(double *sums, const float *x, size_t n, float bound, bool accumulate) {
-    if (accumulate) {
+    if (!accumulate)
+        memset(sums, 0, n * sizeof *sums);
 #pragma omp simd
-        for (size_t i = 0; i < n; i++)
-            sums[i] += on_exact_grid(x[i], bound);
-    } else {
-#pragma omp simd
-        for (size_t i = 0; i < n; i++)
-            sums[i] = on_exact_grid(x[i], bound);
-    }
+    for (size_t i = 0; i < n; i++)
+        sums[i] += on_exact_grid(x[i], bound);
 }

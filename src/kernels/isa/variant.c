@@ -11,10 +11,11 @@ static double spin_multiply_adds(size_t n) {
 #pragma GCC unroll 12
     for (int i = 0; i < CHAINS; i++)
         chains[i] = splat((float)i);
-    for (size_t round = 0; round < n; round++)
+    for (size_t round = 0; round < n; round++) {
 #pragma GCC unroll 12
         for (int i = 0; i < CHAINS; i++)
             chains[i] = chains[i] * scale + scale;
+    }
 #pragma GCC unroll 12
     for (int i = 0; i < CHAINS; i++)
         total += chains[i];
