@@ -24,7 +24,7 @@ MODELS = {
     "base": "google-bert/bert-base-uncased",
 }
 TIMED_STEPS = {"minilm": {"squad": 6, "full": 2}, "base": {"squad": 3, "full": 1}}
-CASES = ("squad", "full", "defaults", "predict", "reproducible", "network")
+CASES = ("squad", "full", "defaults", "predict", "network")
 TUNED = "--padding=grouped --attention=eager"
 LINK_RATE = "1gbit"
 
@@ -61,21 +61,19 @@ def setups_for(case: str, model: Path, work: Workload, scratch: Path, cluster: s
             for n, size in ((1, 12), (CORES, 12), (CORES, CORES))
             for options in [f"--predict --padding=grouped --batch={size}"]
         ]
-    if case == "reproducible":
-        return [Setup(layout(n), f"spanmix {layout(n)}", partial(ours, n, True)) for n in layouts]
     if case == "network":
         return [
             Setup("spanmix", f"spanmix {layout(2)}", partial(ours, 2, cluster=cluster)),
             Setup("peer", f"PyTorch {layout(2)}", partial(peer, 2, TUNED, cluster=cluster)),
         ]
-    return [
-        setup
-        for n in layouts
-        for setup in (
-            Setup(layout(n), f"spanmix {layout(n)}", partial(ours, n)),
-            Setup("peer", f"PyTorch {layout(n)}, tuned", partial(peer, n, TUNED)),
-        )
-    ]
+    setups = []
+    for n in layouts:
+        name = f"spanmix {layout(n)}"
+        setups.append(Setup(name, name, partial(ours, n)))
+        if case == "squad":
+            setups.append(Setup(f"exact {name}", f"{name}, reproducible", partial(ours, n, True)))
+        setups.append(Setup("peer", f"PyTorch {layout(n)}, tuned", partial(peer, n, TUNED)))
+    return setups
 
 
 def race(setups: list[Setup], rounds: int) -> None:
