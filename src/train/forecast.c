@@ -7,7 +7,7 @@
 
 enum { N_PERIODS = 5, MAX_SIMULATED_STEPS = 20000 };
 
-/* How much of the matrix product's rate a whole step keeps; see docs/performance.md. */
+/* How much of the matrix product's rate a whole step keeps, as --profile shows. */
 static const double STEP_EFFICIENCY = 0.85;
 
 typedef struct {
