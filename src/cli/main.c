@@ -26,6 +26,7 @@ static const Command commands[] = {
      ON_RANKS_UNTIL_SIGNALLED},
     {"predict", "answer questions with a trained model", sm_command_predict, ON_RANKS},
     {"score", "compare predictions with the gold answers", sm_command_score, ALONE},
+    {"sweep", "train every combination of tasks, settings and seeds", sm_command_sweep, ALONE},
 };
 
 static void print_usage(FILE *stream) {
