@@ -113,21 +113,26 @@ static double percentage(SmRatio ratio) {
     return ratio.denominator > 0 ? 100 * ratio.numerator / ratio.denominator : 0;
 }
 
+double sm_clusters_f1(const SmClusterCounts *counts, SmClusterMetric metric) {
+    double recall = percentage(counts->recall[metric]);
+    double precision = percentage(counts->precision[metric]);
+    return recall > 0 ? 2 * recall * precision / (recall + precision) : 0;
+}
+
 void sm_clusters_report(const GArray *documents, bool in_full, cJSON *scores) {
+    SmClusterCounts pooled = {0};
     double sum = 0;
-    for (int m = 0; m < SM_N_CLUSTER_METRICS; m++) {
-        SmRatio pooled_recall = {0, 0}, pooled_precision = {0, 0};
+    for (SmClusterMetric m = 0; m < SM_N_CLUSTER_METRICS; m++) {
         for (guint i = 0; i < documents->len; i++) {
-            pool(&pooled_recall, g_array_index(documents, SmClusterCounts, i).recall[m]);
-            pool(&pooled_precision, g_array_index(documents, SmClusterCounts, i).precision[m]);
+            pool(&pooled.recall[m], g_array_index(documents, SmClusterCounts, i).recall[m]);
+            pool(&pooled.precision[m], g_array_index(documents, SmClusterCounts, i).precision[m]);
         }
-        double recall = percentage(pooled_recall), precision = percentage(pooled_precision);
-        double f1 = recall > 0 ? 2 * recall * precision / (recall + precision) : 0;
+        double f1 = sm_clusters_f1(&pooled, m);
         sum += f1;
         cJSON_AddNumberToObject(scores, names[m][0], f1);
         if (in_full) {
-            cJSON_AddNumberToObject(scores, names[m][1], recall);
-            cJSON_AddNumberToObject(scores, names[m][2], precision);
+            cJSON_AddNumberToObject(scores, names[m][1], percentage(pooled.recall[m]));
+            cJSON_AddNumberToObject(scores, names[m][2], percentage(pooled.precision[m]));
         }
     }
     cJSON_AddNumberToObject(scores, "conll", sum / SM_N_CLUSTER_METRICS);

@@ -22,6 +22,9 @@ typedef struct {
 /* One document. Singletons count, and a span that is listed again is ignored. */
 SmClusterCounts sm_clusters_count(const GArray *key, const GArray *response);
 
+/* As a percentage. */
+double sm_clusters_f1(const SmClusterCounts *counts, SmClusterMetric metric);
+
 /* Pools an array of SmClusterCounts, and adds the percentages muc, b_cubed, ceaf_e (each an F1) and
  * conll to an object; `in_full` adds recall and precision. A ratio with nothing to count is 0. */
 void sm_clusters_report(const GArray *documents, bool in_full, cJSON *scores);
