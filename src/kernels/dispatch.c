@@ -1,5 +1,7 @@
 #include "kernels/dispatch.h"
 
+#include "kernels/gemm.h"
+
 #include <omp.h>
 #include <string.h>
 
@@ -21,7 +23,7 @@ const SmKernels *const *sm_kernels_supported(void) {
 #endif
 }
 
-const SmKernels *sm_kernels_select(GError **error) {
+static const SmKernels *select_variant(GError **error) {
     const char *wanted = g_getenv("SPANMIX_KERNELS");
     g_autoptr(GString) names = g_string_new(NULL);
     for (const SmKernels *const *variant = sm_kernels_supported(); *variant; variant++) {
@@ -31,6 +33,40 @@ const SmKernels *sm_kernels_select(GError **error) {
     }
     sm_bad_input(error, "SPANMIX_KERNELS is '%s', but this CPU runs only:%s", wanted, names->str);
     return NULL;
+}
+
+bool sm_kernels_can_pack_products(void) {
+    return sm_kernels_supported()[1] != NULL; /* any variant besides the portable one means AVX2 */
+}
+
+typedef struct {
+    const char *name;
+    SmProductMethod method;
+} Method;
+
+static const Method methods[] = {
+    {"blas", SM_PRODUCTS_BLAS},
+    {"packed", SM_PRODUCTS_PACKED},
+    {"strassen", SM_PRODUCTS_STRASSEN},
+};
+
+/* With wider vectors than our own product's, or narrower, BLAS is the safer choice. */
+static bool select_products(const SmKernels *kernels, GError **error) {
+    const char *wanted = g_getenv("SPANMIX_PRODUCTS");
+    if (!wanted || !*wanted)
+        wanted = strcmp(kernels->name, "avx2") == 0 ? "strassen" : "blas";
+    const Method *row = sm_table_find(methods, wanted, "SPANMIX_PRODUCTS", error);
+    if (!row)
+        return false;
+    if (row->method != SM_PRODUCTS_BLAS && !sm_kernels_can_pack_products())
+        return sm_bad_input(error, "SPANMIX_PRODUCTS is '%s', which needs a CPU with AVX2", wanted);
+    sm_gemm_use(row->method);
+    return true;
+}
+
+const SmKernels *sm_kernels_select(GError **error) {
+    const SmKernels *kernels = select_variant(error);
+    return kernels && select_products(kernels, error) ? kernels : NULL;
 }
 
 void sm_kernels_set_threads(int n_threads) {

@@ -6,7 +6,11 @@
 /* The variants that this CPU can run, best first, ending with NULL. */
 const SmKernels *const *sm_kernels_supported(void);
 
-/* The best one, or the one that SPANMIX_KERNELS names. */
+/* Whether this CPU runs the methods of gemm.h other than BLAS. */
+bool sm_kernels_can_pack_products(void);
+
+/* The best variant, or the one that SPANMIX_KERNELS names. Also chooses how matrices are
+ * multiplied, unless SPANMIX_PRODUCTS says. */
 const SmKernels *sm_kernels_select(GError **error);
 
 /* The layers split their work over this many threads, each of which calls BLAS on its own. */

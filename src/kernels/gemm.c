@@ -1,9 +1,12 @@
 #include "kernels/gemm.h"
 
 #include "base/memory.h"
+#include "kernels/packed_product.h"
 
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* The Fortran entry point, which every BLAS has under the same name. */
 extern void sgemm_(const char *transpose_a, const char *transpose_b, const int *m, const int *n,
@@ -13,13 +16,23 @@ extern void sgemm_(const char *transpose_a, const char *transpose_b, const int *
 enum {
     ROW_UNIT = 12, /* tile edges fall on multiples of common microkernel shapes */
     COLUMN_UNIT = 16,
+    TRANSPOSED_ROW_UNIT = 48,
+    /* Below these sizes of a tile, Strassen's additions cost more than they save. */
+    STRASSEN_EDGE = 192,
+    STRASSEN_DEPTH = 256,
 };
+
+static SmProductMethod method_in_use = SM_PRODUCTS_BLAS;
+
+void sm_gemm_use(SmProductMethod method) {
+    method_in_use = method;
+}
 
 typedef struct {
     size_t rows, columns;
 } Grid;
 
-/* BLAS copies both operands of a tile, so the grid with the least total edge copies least. */
+/* Both operands of a tile are copied, so the grid with the least total edge copies least. */
 static Grid choose_grid(size_t m, size_t n, size_t n_tiles) {
     Grid best = {1, n_tiles};
     for (size_t rows = 2; rows <= n_tiles; rows++)
@@ -33,8 +46,8 @@ static size_t cut(size_t length, size_t part, size_t n_parts, size_t unit) {
                            : MIN((length * part / n_parts + unit / 2) / unit * unit, length);
 }
 
-static void multiply_tile(const SmGemm *gemm, size_t row, size_t n_rows, size_t column,
-                          size_t n_columns) {
+static void multiply_with_blas(const SmGemm *gemm, SmTile tile) {
+    size_t row = tile.row, n_rows = tile.n_rows, column = tile.column, n_columns = tile.n_columns;
     float *c = gemm->c + row * gemm->n + column;
     if (gemm->bias)
         for (size_t i = 0; i < n_rows; i++)
@@ -50,18 +63,59 @@ static void multiply_tile(const SmGemm *gemm, size_t row, size_t n_rows, size_t 
            b, &ldb, a, &lda, &beta, c, &ldc);
 }
 
+#ifdef __x86_64__
+static float *own_scratch(void) {
+    static GPrivate key = G_PRIVATE_INIT(free);
+    float *scratch = g_private_get(&key);
+    if (!scratch) {
+        scratch = aligned_alloc(SM_PRODUCT_SCRATCH_BYTES, SM_PRODUCT_SCRATCH_BYTES);
+        g_assert(scratch);
+        madvise(scratch, SM_PRODUCT_SCRATCH_BYTES, MADV_HUGEPAGE);
+        g_private_set(&key, memset(scratch, 0, SM_PRODUCT_SCRATCH_BYTES));
+    }
+    return scratch;
+}
+#endif
+
+static bool widths_are_multiples(const SmGemm *gemm, size_t unit) {
+    return gemm->n % unit == 0 && (gemm->a_is_transposed ? gemm->m : gemm->k) % unit == 0 &&
+           (!gemm->b_is_transposed || gemm->k % unit == 0);
+}
+
+static SmProductMethod method_for(const SmGemm *gemm, Grid grid) {
+    if (method_in_use == SM_PRODUCTS_BLAS || gemm->k == 0 ||
+        !widths_are_multiples(gemm, COLUMN_UNIT))
+        return SM_PRODUCTS_BLAS;
+    bool is_large = MIN(gemm->m / grid.rows, gemm->n / grid.columns) >= STRASSEN_EDGE &&
+                    gemm->k >= STRASSEN_DEPTH;
+    return is_large && widths_are_multiples(gemm, (size_t)2 * COLUMN_UNIT) ? method_in_use
+                                                                           : SM_PRODUCTS_PACKED;
+}
+
 void sm_gemm(const SmGemm *gemm) {
     g_assert(MAX(MAX(gemm->m, gemm->n), gemm->k) <= INT_MAX);
     size_t n_tiles = gemm->n_tiles ? gemm->n_tiles : (size_t)omp_get_max_threads();
     Grid grid = choose_grid(gemm->m, gemm->n, n_tiles);
+    SmProductMethod method = method_for(gemm, grid);
+    size_t n_halves = method == SM_PRODUCTS_STRASSEN ? 2 : 1;
+    SmProductParts parts = {n_halves, sm_divide_up(gemm->m, n_halves), gemm->n / n_halves,
+                            sm_divide_up(gemm->k, n_halves)};
+    size_t row_unit =
+        method != SM_PRODUCTS_BLAS && gemm->a_is_transposed ? TRANSPOSED_ROW_UNIT : ROW_UNIT;
 #pragma omp parallel for schedule(static)
-    for (size_t tile = 0; tile < n_tiles; tile++) {
-        size_t i = tile / grid.columns, j = tile % grid.columns;
-        size_t row = cut(gemm->m, i, grid.rows, ROW_UNIT);
-        size_t row_end = cut(gemm->m, i + 1, grid.rows, ROW_UNIT);
-        size_t column = cut(gemm->n, j, grid.columns, COLUMN_UNIT);
-        size_t column_end = cut(gemm->n, j + 1, grid.columns, COLUMN_UNIT);
-        if (row < row_end && column < column_end)
-            multiply_tile(gemm, row, row_end - row, column, column_end - column);
+    for (size_t index = 0; index < n_tiles; index++) {
+        size_t i = index / grid.columns, j = index % grid.columns;
+        SmTile tile = {.row = cut(parts.m, i, grid.rows, row_unit),
+                       .column = cut(parts.n, j, grid.columns, COLUMN_UNIT)};
+        tile.n_rows = cut(parts.m, i + 1, grid.rows, row_unit) - tile.row;
+        tile.n_columns = cut(parts.n, j + 1, grid.columns, COLUMN_UNIT) - tile.column;
+        if (tile.n_rows == 0 || tile.n_columns == 0)
+            continue;
+        if (method == SM_PRODUCTS_BLAS)
+            multiply_with_blas(gemm, tile);
+#ifdef __x86_64__
+        else
+            sm_packed_product(gemm, parts, tile, own_scratch());
+#endif
     }
 }

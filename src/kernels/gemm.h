@@ -1,4 +1,5 @@
-/* Matrix products, cut into tiles that OpenMP threads hand to single-threaded BLAS. */
+/* Matrix products, cut into tiles for OpenMP threads. A tile goes to single-threaded BLAS, or to
+ * packed_product.h where that is faster. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,9 +12,18 @@ typedef struct {
     const float *bias;                     /* [n], added to each row; or NULL */
     bool a_is_transposed, b_is_transposed; /* stored as [k][m], or as [n][k] */
     bool accumulate;                       /* adds to c; not with a bias */
-    /* 0 means one per thread. BLAS's last bits depend on the tiles, so a fixed number gives the
+    /* 0 means one per thread. The last bits depend on the tiles, so a fixed number gives the
      * same result on any number of threads. */
     size_t n_tiles;
 } SmGemm;
 
 void sm_gemm(const SmGemm *gemm);
+
+typedef enum {
+    SM_PRODUCTS_BLAS,
+    SM_PRODUCTS_PACKED,   /* needs AVX2 */
+    SM_PRODUCTS_STRASSEN, /* the same, and large products take 7/8 of the multiplications */
+} SmProductMethod;
+
+/* BLAS until this is called. Shapes that a method does not suit fall to the one before it. */
+void sm_gemm_use(SmProductMethod method);

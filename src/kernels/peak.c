@@ -11,9 +11,9 @@ static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(double rates[ROUNDS]) {
-    qsort(rates, ROUNDS, sizeof *rates, compare_doubles);
-    return rates[ROUNDS / 2];
+double sm_median_rate(double *rates, size_t n) {
+    qsort(rates, n, sizeof *rates, compare_doubles);
+    return rates[n / 2];
 }
 
 double sm_measure_peak_flops(const SmKernels *kernels) {
@@ -24,7 +24,7 @@ double sm_measure_peak_flops(const SmKernels *kernels) {
         flops += kernels->spin_multiply_adds(SPINS);
         rates[round] = flops / (sm_now() - start);
     }
-    return median(rates);
+    return sm_median_rate(rates, ROUNDS);
 }
 
 double sm_measure_gemm_flops(void) {
@@ -39,5 +39,5 @@ double sm_measure_gemm_flops(void) {
         sm_gemm(&(SmGemm){.m = n, .n = n, .k = n, .a = factor, .b = factor, .c = product});
         rates[round] = 2 * (double)(n * n * n) / (sm_now() - start);
     }
-    return median(rates);
+    return sm_median_rate(rates, ROUNDS);
 }

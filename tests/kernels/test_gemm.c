@@ -2,6 +2,8 @@
 #include "kernels/gemm.h"
 #include "support/kernels.h"
 
+#include <string.h>
+
 typedef enum { OVERWRITE, ADD_BIAS, ACCUMULATE } Mode;
 
 static double *product_of(const SmGemm *g, const float *old_c) {
@@ -16,53 +18,99 @@ static double *product_of(const SmGemm *g, const float *old_c) {
     return c;
 }
 
-static void check_product(SmGemm gemm, Mode mode) {
-    static const size_t tile_counts[] = {0, 1, 2, 3, 4, 7, 12, 64};
+static SmProductMethod last_method(void) {
+    return sm_kernels_can_pack_products() ? SM_PRODUCTS_STRASSEN : SM_PRODUCTS_BLAS;
+}
+
+static const float *multiplied(SmGemm gemm, const float *old_c, int n_threads) {
+    sm_kernels_set_threads(n_threads);
+    gemm.c = copy_floats(old_c, gemm.m * gemm.n);
+    sm_gemm(&gemm);
+    return gemm.c;
+}
+
+/* `tile_counts` ends with 0, which is tried too. */
+static void check_product(SmGemm gemm, int transposes, Mode mode, const size_t *tile_counts) {
     size_t n = gemm.m * gemm.n;
+    gemm.a_is_transposed = transposes & 1;
+    gemm.b_is_transposed = transposes & 2;
     gemm.a = random_floats(gemm.m * gemm.k, 1);
     gemm.b = random_floats(gemm.k * gemm.n, 1);
     gemm.bias = mode == ADD_BIAS ? random_floats(gemm.n, 1) : NULL;
     gemm.accumulate = mode == ACCUMULATE;
     const float *old_c = gemm.accumulate ? random_floats(n, 1) : nan_floats(n);
     const double *wanted = product_of(&gemm, old_c);
-    static const int thread_counts[] = {1, 2, 5};
-    const float *first[G_N_ELEMENTS(tile_counts)];
-    for (size_t t = 0; t < G_N_ELEMENTS(thread_counts); t++) {
-        sm_kernels_set_threads(thread_counts[t]);
-        for (size_t i = 0; i < G_N_ELEMENTS(tile_counts); i++) {
-            describe_case("%zu x %zu x %zu, transposes %d%d, mode %d, %zu tiles, %d threads",
-                          gemm.m, gemm.n, gemm.k, gemm.a_is_transposed, gemm.b_is_transposed, mode,
-                          tile_counts[i], thread_counts[t]);
-            gemm.n_tiles = tile_counts[i];
-            gemm.c = copy_floats(old_c, n);
-            sm_gemm(&gemm);
-            assert_close(gemm.c, wanted, n, 3e-6, "c");
-            if (t == 0)
-                first[i] = gemm.c;
-            else if (gemm.n_tiles)
-                assert_memory_equal(gemm.c, first[i], n * sizeof *gemm.c);
+    do {
+        gemm.n_tiles = *tile_counts;
+        for (SmProductMethod method = SM_PRODUCTS_BLAS; method <= last_method(); method++) {
+            describe_case("%zu x %zu x %zu, transposes %d, mode %d, %zu tiles, method %d", gemm.m,
+                          gemm.n, gemm.k, transposes, mode, gemm.n_tiles, method);
+            sm_gemm_use(method);
+            const float *alone = multiplied(gemm, old_c, 1), *shared = multiplied(gemm, old_c, 2);
+            assert_close(alone, wanted, n, 3e-6, "c on one thread");
+            assert_close(shared, wanted, n, 3e-6, "c on two");
+            if (gemm.n_tiles)
+                assert_memory_equal(alone, shared, n * sizeof *alone);
         }
-    }
+    } while (*tile_counts++);
     release_arrays();
 }
 
 TEST(products_agree_and_fixed_tiles_fix_the_bits) {
-    static const SmGemm shapes[] = {{.m = 1, .n = 1, .k = 1},   {.m = 1, .n = 70, .k = 5},
-                                    {.m = 50, .n = 2, .k = 33}, {.m = 13, .n = 17, .k = 19},
-                                    {.m = 48, .n = 64, .k = 1}, {.m = 101, .n = 83, .k = 300}};
+    static const size_t tile_counts[] = {1, 2, 3, 4, 7, 12, 64, 0};
+    static const SmGemm shapes[] = {{.m = 1, .n = 1, .k = 1},      {.m = 1, .n = 70, .k = 5},
+                                    {.m = 50, .n = 2, .k = 33},    {.m = 13, .n = 17, .k = 19},
+                                    {.m = 48, .n = 64, .k = 1},    {.m = 101, .n = 83, .k = 300},
+                                    {.m = 1, .n = 16, .k = 16},    {.m = 37, .n = 48, .k = 80},
+                                    {.m = 112, .n = 32, .k = 201}, {.m = 16, .n = 272, .k = 208}};
     for (size_t s = 0; s < G_N_ELEMENTS(shapes); s++)
         for (int transposes = 0; transposes < 4; transposes++)
-            for (Mode mode = OVERWRITE; mode <= ACCUMULATE; mode++) {
-                SmGemm gemm = shapes[s];
-                gemm.a_is_transposed = transposes & 1;
-                gemm.b_is_transposed = transposes & 2;
-                check_product(gemm, mode);
-            }
+            for (Mode mode = OVERWRITE; mode <= ACCUMULATE; mode++)
+                check_product(shapes[s], transposes, mode, tile_counts);
+}
+
+/* Large enough for Strassen's method and for several blocks each way, with unequal halves. */
+TEST(large_products_agree) {
+    static const size_t tile_counts[] = {2, 0};
+    for (Mode mode = OVERWRITE; mode <= ACCUMULATE; mode++) {
+        check_product((SmGemm){.m = 197, .n = 544, .k = 416}, 2, mode, tile_counts);
+        check_product((SmGemm){.m = 416, .n = 192, .k = 389}, 1, mode, tile_counts);
+    }
+    check_product((SmGemm){.m = 391, .n = 224, .k = 416}, 0, ACCUMULATE, tile_counts);
+    check_product((SmGemm){.m = 224, .n = 544, .k = 256}, 3, ADD_BIAS, tile_counts);
+    check_product((SmGemm){.m = 1568, .n = 192, .k = 257}, 1, OVERWRITE, tile_counts);
+}
+
+TEST(each_method_rounds_in_its_own_way) {
+    if (last_method() == SM_PRODUCTS_BLAS)
+        skip();
+    SmGemm gemm = {.m = 192, .n = 192, .k = 416, .n_tiles = 1};
+    gemm.a = random_floats(gemm.m * gemm.k, 1);
+    gemm.b = random_floats(gemm.k * gemm.n, 1);
+    const float *old_c = nan_floats(gemm.m * gemm.n), *previous = old_c;
+    for (SmProductMethod method = SM_PRODUCTS_BLAS; method <= last_method(); method++) {
+        sm_gemm_use(method);
+        const float *c = multiplied(gemm, old_c, 1);
+        assert_memory_not_equal(c, previous, gemm.m * gemm.n * sizeof *c);
+        previous = c;
+    }
+    release_arrays();
+}
+
+TEST(an_unknown_method_is_refused) {
+    g_autoptr(GError) error = NULL;
+    g_setenv("SPANMIX_PRODUCTS", "winograd", true);
+    assert_null(sm_kernels_select(&error));
+    assert_non_null(strstr(error->message, "strassen"));
+    g_unsetenv("SPANMIX_PRODUCTS");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_agree_and_fixed_tiles_fix_the_bits),
+        cmocka_unit_test(large_products_agree),
+        cmocka_unit_test(each_method_rounds_in_its_own_way),
+        cmocka_unit_test(an_unknown_method_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
