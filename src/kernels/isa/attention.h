@@ -8,6 +8,7 @@
 #include <math.h>
 
 #define BLOCK_ROWS ((size_t)SM_ATTENTION_BLOCK_ROWS)
+#define ROWS_AHEAD ((size_t)8)
 
 /* Sizes padded to whole tiles, and the scratch not yet taken. */
 typedef struct {
@@ -43,12 +44,21 @@ INLINE void copy_scaled(float *to, const float *from, size_t n, float scale) {
         store_some(to + i, load_some(from + i, n - i) * scale, n - i);
 }
 
+/* A head's rows lie pages apart, where the CPU's own prefetching does not follow. */
+INLINE void fetch_row(const float *row, size_t size) {
+    for (size_t j = 0; j < size; j += 16)
+        __builtin_prefetch(row + j);
+}
+
 /* [n_rows][size], zero-padded. */
 static float *pack(Packing *packing, const SmAttentionHead *head, const float *x, size_t stride,
                    float scale) {
     float *packed = take_zeros(packing, packing->n_rows * packing->size);
-    for (size_t i = 0; i < head->n_tokens; i++)
-        copy_scaled(packed + i * packing->size, x + i * stride, head->size, scale);
+    size_t size = head->size, padded_size = packing->size;
+    for (size_t i = 0, n = head->n_tokens; i < n; i++) {
+        fetch_row(x + (i + ROWS_AHEAD) * stride, size);
+        copy_scaled(packed + i * padded_size, x + i * stride, size, scale);
+    }
     return packed;
 }
 
@@ -57,8 +67,7 @@ static float *pack_transposed(Packing *packing, const SmAttentionHead *head, con
     size_t stride = packing->key_stride, size = head->size;
     float *packed = take_zeros(packing, size * stride);
     for (size_t i = 0; i < head->n_tokens; i++, x += head->qkv_stride) {
-        __builtin_prefetch(x + 8 * head->qkv_stride);
-        __builtin_prefetch(x + 8 * head->qkv_stride + size / 2);
+        fetch_row(x + ROWS_AHEAD * head->qkv_stride, size);
 #pragma GCC unroll 8
         for (size_t j = 0; j < size; j++)
             packed[j * stride + i] = x[j];

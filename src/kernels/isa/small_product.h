@@ -22,7 +22,7 @@ INLINE void multiply_tile(float *c, size_t c_stride, Strided a, const float *b, 
         sums[i][0] = accumulate ? load(c + i * c_stride) : (Vector){0};
         sums[i][1] = accumulate ? load(c + i * c_stride + LANES) : (Vector){0};
     }
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t p = 0; p < k; p++, b += b_stride, a.at += a.column_stride) {
         Vector left = load(b), right = load(b + LANES);
 #pragma GCC unroll 6
