@@ -142,13 +142,15 @@ def read_questions(path: Path, tokenizer: Any, config: Json) -> Iterator[Questio
 
 def draw_batches(questions: list[Question], config: Json, seed: int) -> list[list[Window]]:
     """Shuffled passes, run together. A question whose answer no window holds is skipped."""
-    labelled, answerless = [], []
+    labelled: list[Window] = []
+    answerless: list[Window] = []
     for question in questions:
         if question.is_impossible or any(w.label != CLS_LABEL for w in question.windows):
             for window in question.windows:
                 is_kept = question.is_impossible or window.label != CLS_LABEL
                 (labelled if is_kept else answerless).append(window)
-    share = {"keep": 1, "drop": 0}.get(config["answerless_windows"], config["answerless_windows"])
+    setting = config["answerless_windows"]
+    share = 1 if setting == "keep" else 0 if setting == "drop" else setting
     n_answerless, size = round(share * len(answerless)), config["batch_size"]
     if config["steps"] is None:
         n_windows = round(config["epochs"] * (len(labelled) + n_answerless))

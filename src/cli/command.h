@@ -11,6 +11,7 @@ bool sm_command_train(int argc, char **argv, GError **error);
 bool sm_command_predict(int argc, char **argv, GError **error);
 bool sm_command_score(int argc, char **argv, GError **error);
 bool sm_command_sweep(int argc, char **argv, GError **error);
+bool sm_command_report(int argc, char **argv, GError **error);
 
 typedef struct {
     const char *arguments; /* as in "PAIRS.json --model MODEL -o DIR" */

@@ -27,6 +27,8 @@ static const Command commands[] = {
     {"predict", "answer questions with a trained model", sm_command_predict, ON_RANKS},
     {"score", "compare predictions with the gold answers", sm_command_score, ALONE},
     {"sweep", "train every combination of tasks, settings and seeds", sm_command_sweep, ALONE},
+    {"report", "compare a sweep's arms, or two systems, with significance tests", sm_command_report,
+     ALONE},
 };
 
 static void print_usage(FILE *stream) {

@@ -48,38 +48,21 @@ static bool find_slicings(GPtrArray *slicings, const SmGold *gold, const Request
     return !request->labels || sm_slicings_add_labels(slicings, gold, request->labels, error);
 }
 
-static void warn_of_gaps(const SmScores *scores) {
-    if (scores->n_missing)
-        sm_warn("%zu of %zu questions have no prediction; %s", scores->n_missing,
-                scores->gold->n_items,
-                sm_scores_omit_missing(scores->gold) ? "as in SQuAD 2.0, they are left out"
-                                                     : "they count as wrong");
-    if (scores->n_unknown)
-        sm_warn("%zu predictions are not for these questions", scores->n_unknown);
-    if (scores->shortfall)
-        sm_warn("%s", scores->shortfall->message);
-}
-
 static bool score_pairs(const Request *request, cJSON **report, GError **error) {
     const SmKind *kind = NULL;
     if (request->kind && !(kind = sm_kind_find(request->kind, error)))
         return false;
     g_autoptr(SmGold) gold = sm_gold_load(request->gold, kind, error);
-    g_autoptr(SmPredictions) predictions =
-        gold ? sm_predictions_read(request->predictions, error) : NULL;
-    if (!predictions)
-        return false;
-    g_autoptr(SmScores) scores = sm_scores_new(gold, predictions, error);
+    g_autoptr(SmScores) scores = gold ? sm_scores_load(gold, request->predictions, error) : NULL;
     if (!scores)
-        return sm_fail_at(error, "%s: ", request->predictions);
-    if (scores->n_missing == gold->n_items)
-        return sm_bad_input(error, "%s: answers no question of %s, such as '%s'",
-                            request->predictions, request->gold, gold->items[0].question->id);
+        return false;
     g_autoptr(GPtrArray) slicings = sm_slicings_new();
     if (!find_slicings(slicings, gold, request, error) ||
         !sm_conll_export(scores, request->export_key, request->export_response, error))
         return false;
-    warn_of_gaps(scores);
+    sm_scores_warn_of_gaps(scores, NULL);
+    if (scores->shortfall)
+        sm_warn("%s", scores->shortfall->message);
     *report = cJSON_CreateObject();
     sm_scores_report(scores, NULL, *report);
     if (slicings->len)

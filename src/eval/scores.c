@@ -1,5 +1,6 @@
 #include "eval/scores.h"
 
+#include "base/log.h"
 #include "data/text.h"
 #include "eval/mapping.h"
 #include "eval/match.h"
@@ -137,6 +138,31 @@ SmScores *sm_scores_new(const SmGold *gold, const SmPredictions *predictions, GE
     scores->n_unknown = predictions->list->len - (gold->n_items - scores->n_missing);
     score_places(scores, predictions);
     return g_steal_pointer(&scores);
+}
+
+SmScores *sm_scores_load(const SmGold *gold, const char *path, GError **error) {
+    g_autoptr(SmPredictions) predictions = sm_predictions_read(path, error);
+    if (!predictions)
+        return NULL;
+    g_autoptr(SmScores) scores = sm_scores_new(gold, predictions, error);
+    if (scores && scores->n_missing < gold->n_items)
+        return g_steal_pointer(&scores);
+    if (scores)
+        sm_bad_input(error, "answers no question of the pairs, such as '%s'",
+                     gold->items[0].question->id);
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}
+
+void sm_scores_warn_of_gaps(const SmScores *scores, const char *path) {
+    g_autofree char *place = path ? g_strconcat(path, ": ", NULL) : g_strdup("");
+    if (scores->n_missing)
+        sm_warn("%s%zu of %zu questions have no prediction; %s", place, scores->n_missing,
+                scores->gold->n_items,
+                sm_scores_omit_missing(scores->gold) ? "as in SQuAD 2.0, they are left out"
+                                                     : "they count as wrong");
+    if (scores->n_unknown)
+        sm_warn("%s%zu predictions are not for these questions", place, scores->n_unknown);
 }
 
 void sm_scores_free(SmScores *scores) {

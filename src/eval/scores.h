@@ -37,6 +37,12 @@ SmScores *sm_scores_new(const SmGold *gold, const SmPredictions *predictions, GE
 void sm_scores_free(SmScores *scores);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmScores, sm_scores_free)
 
+/* The same from a file, which the error names. Also fails if it answers none of the questions. */
+SmScores *sm_scores_load(const SmGold *gold, const char *path, GError **error);
+
+/* Warns of missing and surplus predictions. `path` may be NULL. */
+void sm_scores_warn_of_gaps(const SmScores *scores, const char *path);
+
 /* Whether a question without a prediction leaves the denominator, as the official SQuAD 2.0 program
  * has it. Everywhere else it counts as wrong. */
 bool sm_scores_omit_missing(const SmGold *gold);

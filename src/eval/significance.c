@@ -119,21 +119,6 @@ static void randomise(const Panel *panel, const SmTestOptions *options, SmSignif
     g_free(swaps.gaps);
 }
 
-/* Welford's running variance. */
-typedef struct {
-    double n, mean, squares;
-} Moments;
-
-static void observe(Moments *moments, double value) {
-    double step = value - moments->mean;
-    moments->mean += step / ++moments->n;
-    moments->squares += step * (value - moments->mean);
-}
-
-static double variance_of(const Moments *moments) {
-    return moments->squares / (moments->n - 1);
-}
-
 static int compare_doubles(const void *first, const void *second) {
     double a = *(const double *)first, b = *(const double *)second;
     return (a > b) - (a < b);
@@ -155,14 +140,14 @@ static void resample(const Panel *panel, uint64_t key, double *totals) {
 }
 
 /* `leads` follows each run's lead over its group's mean, from one resample to the next. */
-static void bootstrap(const Panel *panel, const SmTestOptions *options, Moments *leads,
+static void bootstrap(const Panel *panel, const SmTestOptions *options, SmMoments *leads,
                       SmSignificance *result) {
     size_t n = options->n_resamples;
     g_autofree double *differences = g_new(double, n);
     g_autofree double *totals = g_new(double, panel->row_size);
     g_autofree double *scores = g_new(double, panel->first_run[N_GROUPS]);
     uint64_t key = sm_random_named(options->seed, "bootstrap");
-    Moments moments = {0};
+    SmMoments moments = {0};
     for (size_t b = 0; b < n; b++) {
         resample(panel, sm_random(key, b), totals);
         double means[N_GROUPS] = {0};
@@ -172,13 +157,13 @@ static void bootstrap(const Panel *panel, const SmTestOptions *options, Moments 
                 means[g] += scores[r] / n_runs_of(panel, g);
             }
             for (size_t r = panel->first_run[g]; r < panel->first_run[g + 1]; r++)
-                observe(&leads[r], scores[r] - means[g]);
+                sm_moments_add(&leads[r], scores[r] - means[g]);
         }
         differences[b] = means[SYSTEM] - means[REFERENCE];
-        observe(&moments, differences[b]);
+        sm_moments_add(&moments, differences[b]);
     }
     qsort(differences, n, sizeof *differences, compare_doubles);
-    result->bootstrap_error = sqrt(variance_of(&moments));
+    result->bootstrap_error = sqrt(sm_moments_variance(&moments));
     result->percentile_interval = (SmInterval){quantile(differences, n, options->alpha / 2),
                                                quantile(differences, n, 1 - options->alpha / 2)};
 }
@@ -187,7 +172,7 @@ static void bootstrap(const Panel *panel, const SmTestOptions *options, Moments 
  * A group's seeds add the variance of their mean, less the part that comes of runs disagreeing on
  * single units, which the bootstrap has counted already. A few seeds are not resampled, since that
  * would understate their variance; Satterthwaite's degrees of freedom allow for their number. */
-static void add_seeds(const Panel *panel, const SmSpread *spreads, const Moments *leads,
+static void add_seeds(const Panel *panel, const SmMoments *seeds, const SmMoments *leads,
                       double alpha, SmSignificance *result) {
     double n_units = (double)panel->n_units, unbias = n_units / (n_units - 1);
     double variance = unbias * pow(result->bootstrap_error, 2);
@@ -197,8 +182,8 @@ static void add_seeds(const Panel *panel, const SmSpread *spreads, const Moments
         if (n_runs < 2)
             continue;
         for (size_t r = panel->first_run[g]; r < panel->first_run[g + 1]; r++)
-            counted += unbias * variance_of(&leads[r]) / (n_runs - 1);
-        double part = fmax(pow(spreads[g].deviation, 2) - counted, 0) / n_runs;
+            counted += unbias * sm_moments_variance(&leads[r]) / (n_runs - 1);
+        double part = fmax(sm_moments_variance(&seeds[g]) - counted, 0) / n_runs;
         variance += part;
         uncertainty += part * part / (n_runs - 1);
     }
@@ -215,8 +200,8 @@ static void add_seeds(const Panel *panel, const SmSpread *spreads, const Moments
 SmSignificance sm_significance_test(const GPtrArray *reference, const GPtrArray *system,
                                     const SmTestOptions *options) {
     Panel panel = panel_new(reference, system);
-    SmSpread spreads[N_GROUPS] = {sm_tallies_spread(reference), sm_tallies_spread(system)};
-    double difference = spreads[SYSTEM].mean - spreads[REFERENCE].mean;
+    SmMoments seeds[N_GROUPS] = {sm_tallies_moments(reference), sm_tallies_moments(system)};
+    double difference = seeds[SYSTEM].mean - seeds[REFERENCE].mean;
     SmSignificance result = {.difference = fabs(difference) > TIE ? difference : 0,
                              .n_units = panel.n_units,
                              .bootstrap_error = NAN,
@@ -228,9 +213,9 @@ SmSignificance sm_significance_test(const GPtrArray *reference, const GPtrArray 
                              .interval = {NAN, NAN}};
     randomise(&panel, options, &result);
     if (panel.n_units > 1) {
-        g_autofree Moments *leads = g_new0(Moments, panel.first_run[N_GROUPS]);
+        g_autofree SmMoments *leads = g_new0(SmMoments, panel.first_run[N_GROUPS]);
         bootstrap(&panel, options, leads, &result);
-        add_seeds(&panel, spreads, leads, options->alpha, &result);
+        add_seeds(&panel, seeds, leads, options->alpha, &result);
     }
     result.p = fmax(result.p_randomisation, result.p_student);
     g_free(panel.rows);

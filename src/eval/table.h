@@ -1,9 +1,7 @@
-/* Tables whose columns line up, as plain text or as Markdown that also reads well in a terminal.
- * Cells are always shown as text: markup is escaped and control characters are replaced. */
+/* Tables as plain text, Markdown or LaTeX (booktabs), with columns that line up, or as CSV. Cells
+ * are always shown as text: markup is escaped and control characters are replaced. */
 #pragma once
-#include <glib.h>
-
-typedef enum { SM_TABLE_TEXT, SM_TABLE_MARKDOWN } SmTableStyle;
+#include "eval/escape.h"
 
 typedef struct SmTable SmTable;
 
@@ -11,12 +9,18 @@ SmTable *sm_table_new(void);
 void sm_table_free(SmTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmTable, sm_table_free)
 
+/* A new table whose first row holds these texts. */
+SmTable *sm_table_with_header(const char *first, ...) G_GNUC_NULL_TERMINATED;
+
 /* Starts a row. The first row is the header; short rows are filled with blanks. */
 void sm_table_row(SmTable *table);
 
 /* Add a cell to the row. A column that holds a number is aligned to the right. */
 void sm_table_text(SmTable *table, const char *text);
 void sm_table_number(SmTable *table, double number, int n_decimals);
+
+/* Numbers that the caller formats, such as "1.5 ± 0.2". Never pass a user's text. */
+void sm_table_figures(SmTable *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Every line ends with a newline. The caller frees the text. */
 char *sm_table_render(const SmTable *table, SmTableStyle style);

@@ -84,6 +84,12 @@ static size_t *number_units(const SmGold *gold, SmUnit unit, size_t *n_units) {
     return units;
 }
 
+size_t sm_count_documents(const SmGold *gold) {
+    size_t n_documents;
+    g_free(number_units(gold, SM_UNIT_DOCUMENT, &n_documents));
+    return n_documents;
+}
+
 static SmTally *tally_clusters(const SmScores *scores, const ClusterMetric *metric) {
     size_t n_units, item = 0;
     g_autofree size_t *units = number_units(scores->gold, SM_UNIT_DOCUMENT, &n_units);
@@ -158,12 +164,19 @@ double sm_tally_score(const SmTally *tally) {
     return tally->score(totals);
 }
 
-SmSpread sm_tallies_spread(const GPtrArray *tallies) {
-    double n = tallies->len, mean = 0, squares = 0;
-    for (guint r = 0; r < tallies->len; r++) { /* Welford's update */
-        double score = sm_tally_score(tallies->pdata[r]), step = score - mean;
-        mean += step / (r + 1);
-        squares += step * (score - mean);
-    }
-    return (SmSpread){n > 0 ? mean : NAN, n > 1 ? sqrt(squares / (n - 1)) : NAN};
+void sm_moments_add(SmMoments *moments, double value) {
+    double step = value - moments->mean;
+    moments->mean += step / ++moments->n;
+    moments->squares += step * (value - moments->mean);
+}
+
+double sm_moments_variance(const SmMoments *moments) {
+    return moments->n > 1 ? moments->squares / (moments->n - 1) : NAN;
+}
+
+SmMoments sm_tallies_moments(const GPtrArray *tallies) {
+    SmMoments moments = {0};
+    for (guint r = 0; r < tallies->len; r++)
+        sm_moments_add(&moments, sm_tally_score(tallies->pdata[r]));
+    return moments;
 }

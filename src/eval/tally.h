@@ -19,8 +19,11 @@ typedef struct {
 /* A mean, all zero. Each unit's counts are a sum of values from 0 to 1, and their number. */
 SmTally *sm_tally_new_mean(size_t n_units);
 
-/* Articles that share a title are one document, unless all do. Fails if the scores lack the metric,
- * or if it is a cluster metric and the unit is the question. */
+/* Articles that share a title are one document, unless all do. */
+size_t sm_count_documents(const SmGold *gold);
+
+/* Fails if the scores lack the metric, or if it is a cluster metric and the unit is the question.
+ */
 SmTally *sm_tally_new(const SmScores *scores, const char *metric, SmUnit unit, GError **error);
 
 void sm_tally_free(SmTally *tally);
@@ -32,10 +35,15 @@ GPtrArray *sm_tallies_new(void);
 /* The score over all units. */
 double sm_tally_score(const SmTally *tally);
 
+/* A running mean and sample variance, by Welford's method. It starts as {0}. */
 typedef struct {
-    double mean;      /* NAN without runs */
-    double deviation; /* the sample's standard deviation; NAN with fewer than two runs */
-} SmSpread;
+    double n, mean, squares;
+} SmMoments;
+
+void sm_moments_add(SmMoments *moments, double value);
+
+/* NAN with fewer than two values. */
+double sm_moments_variance(const SmMoments *moments);
 
 /* Of the runs' scores. */
-SmSpread sm_tallies_spread(const GPtrArray *tallies);
+SmMoments sm_tallies_moments(const GPtrArray *tallies);
