@@ -7,6 +7,9 @@ target_include_directories(sm_test_support PUBLIC .)
 target_compile_definitions(sm_test_support PUBLIC SM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sm_test_support PUBLIC sm_train PkgConfig::CMOCKA)
 
+# The AVX-512 variant's source, with its 16 lanes spelled out in instructions that any CPU has.
+add_kernel_variant(sm_test_support emulated_avx512 variant.c -DSM_EMULATED_LANES=16 -O1 -Wno-psabi)
+
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(source IN LISTS test_sources)
   string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${source})

@@ -47,8 +47,9 @@ def check_logits(model, folder):
     reference = folder / "reference.json"
     peer("logits", model, SAMPLE / "squad-dev.json", reference)
     report = run(PROGRAM.parent / "tests" / "test_model_transformers", model, reference)
-    (figures,) = (line for line in report.splitlines() if "differ by at most" in line)
-    print(figures)
+    figures = [line for line in report.splitlines() if " differ" in line]
+    assert len(figures) == 2
+    print(*figures, sep="\n")
 
 
 def check_answers(model, pairs, folder):

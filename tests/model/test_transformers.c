@@ -1,6 +1,7 @@
 /* The tiny models against the values that transformers computed for them. Given a model and a file
  * from tests/support/peer.py, as by tests/cli/test_transformers.py, it checks those instead. */
 #include "kernels/dispatch.h"
+#include "kernels/gemm.h"
 #include "model/weights/file.h"
 #include "support/models.h"
 
@@ -176,11 +177,36 @@ static void published_logits_agree(void **state) {
     release_arrays();
 }
 
+/* The tiny models are too small for Strassen's method, and lack a trained model's outliers. */
+static void published_gradients_do_not_depend_on_the_products(void **state) {
+    char **paths = *state;
+    g_autoptr(cJSON) reference = sm_json_read(paths[1], NULL);
+    g_autoptr(SmBatch) batch = batch_of(sm_json_get(reference, "windows"), 512, 0);
+    g_autoptr(SmReplica) replica =
+        replica_of(paths[0], NULL, (SmReplicaOptions){.max_length = 512, .chunk_tokens = 1024});
+    const SmParams *params = &replica->encoder->params;
+    differentiate_batch(replica, batch, 0);
+    const float *own = dense_gradients(replica);
+    sm_gemm_use(SM_PRODUCTS_BLAS);
+    differentiate_batch(replica, batch, 0);
+    const double *by_blas = as_doubles(dense_gradients(replica), params->size);
+    double worst = 0;
+    for (size_t t = 0; t < params->tensors->len; t++) {
+        const SmTensor *tensor = sm_params_tensor(params, t);
+        if (!has_zero_gradient(params, t))
+            worst = fmax(worst, assert_close(own + tensor->offset, by_blas + tensor->offset,
+                                             tensor->size, TOLERANCE, tensor->name));
+    }
+    print_message("gradients: worst relative difference from BLAS's %.2g\n", worst);
+    release_arrays();
+}
+
 int main(int argc, char **argv) {
     sm_kernels_set_threads(1);
     if (argc == 3) {
         const struct CMUnitTest one[] = {
-            cmocka_unit_test_prestate(published_logits_agree, argv + 1)};
+            cmocka_unit_test_prestate(published_logits_agree, argv + 1),
+            cmocka_unit_test_prestate(published_gradients_do_not_depend_on_the_products, argv + 1)};
         return cmocka_run_group_tests(one, NULL, NULL);
     }
     const struct CMUnitTest tests[] = {

@@ -3,15 +3,22 @@
 #include "kernels/dispatch.h"
 #include "support/numeric.h"
 
-/* A test whose body runs once per variant that this CPU supports, as `kernels`. */
+extern const SmKernels sm_kernels_emulated_avx512;
+
+static inline void run_on_variant(void (*body)(const SmKernels *), const SmKernels *kernels) {
+    describe_case("%s", kernels->name);
+    body(kernels);
+    release_arrays();
+}
+
+/* A test whose body runs, as `kernels`, each variant that this CPU supports and the emulated one.
+ */
 #define KERNEL_TEST(test)                                                                          \
     static void test##_on(const SmKernels *kernels);                                               \
     TEST(test) {                                                                                   \
-        for (const SmKernels *const *variant = sm_kernels_supported(); *variant; variant++) {      \
-            describe_case("%s", (*variant)->name);                                                 \
-            test##_on(*variant);                                                                   \
-            release_arrays();                                                                      \
-        }                                                                                          \
+        for (const SmKernels *const *variant = sm_kernels_supported(); *variant; variant++)        \
+            run_on_variant(test##_on, *variant);                                                   \
+        run_on_variant(test##_on, &sm_kernels_emulated_avx512);                                    \
     }                                                                                              \
     static void test##_on(const SmKernels *kernels)
 

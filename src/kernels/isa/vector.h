@@ -4,7 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__AVX512F__)
+#if defined(SM_EMULATED_LANES) /* lets tests run the widest variant's code on any CPU */
+#define LANES ((size_t)SM_EMULATED_LANES)
+#elif defined(__AVX512F__)
 #include <immintrin.h>
 #define LANES ((size_t)16)
 #elif defined(__AVX2__)
