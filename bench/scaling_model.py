@@ -2,7 +2,8 @@
 
 A rank computes for as long as its heaviest share of the batch takes. Weights arrive layer by layer
 during the forward pass and gradients leave during the backward pass, so each pass takes the longer
-of its arithmetic and its traffic, plus one layer's worth of the shorter.
+of its arithmetic and its traffic, plus one layer's worth of the shorter. Sending and receiving
+take processor time too, which counts as arithmetic.
 """
 
 import argparse
@@ -30,7 +31,8 @@ MODELS = {"base": Model(768, 12), "minilm": Model(384, 6)}
 VOCABULARY = 30522
 PAYLOAD_SHARE = 0.95  # of Ethernet's rate, under TCP
 MESSAGE_S = 10e-6  # assumed; a rank sends each other rank two messages a layer
-HALF_RATE_TOKENS = 20  # OpenBLAS runs at half its rate on products with about this many rows
+HALF_RATE_TOKENS = 20  # products with about this many rows run at half the rate
+TCP_BYTES_PER_S = 1e9  # assumed: what a core sends, or receives, when it does nothing else
 
 
 def squad_lengths(count: int, rng: random.Random) -> list[int]:
@@ -53,7 +55,9 @@ def step_seconds(model: Model, lengths: list[int], ranks: int, gflops: float, gb
     seconds_per_byte = (ranks - 1) / ranks * 8 / (gbit * 1e9 * PAYLOAD_SHARE)
     traffic = model.layer_bytes * seconds_per_byte + model.layers * (ranks - 1) * MESSAGE_S
     words = min(VOCABULARY, 4 * sum(lengths) ** 0.7)  # Heaps' law
-    passes = sum(max(t, traffic) + min(t, traffic) / model.layers for t in (forward, 2 * forward))
+    copying = 2 * model.layer_bytes * (ranks - 1) / ranks / TCP_BYTES_PER_S
+    busy = (forward + copying, 2 * forward + copying)
+    passes = sum(max(t, traffic) + min(t, traffic) / model.layers for t in busy)
     return float(passes + 2 * words * 4 * model.width * seconds_per_byte)
 
 

@@ -23,8 +23,11 @@ MODELS = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
     "base": "google-bert/bert-base-uncased",
 }
-TIMED_STEPS = {"minilm": {"squad": 6, "full": 2}, "base": {"squad": 3, "full": 1}}
-CASES = ("squad", "full", "defaults", "predict", "network")
+TIMED_STEPS = {
+    "minilm": {"squad": 6, "full": 2, "predict": 16},
+    "base": {"squad": 3, "full": 1, "predict": 5},
+}
+CASES = ("squad", "full", "defaults", "predict", "reproducible", "network")
 TUNED = "--padding=grouped --attention=eager"
 LINK_RATE = "1gbit"
 
@@ -70,9 +73,10 @@ def setups_for(case: str, model: Path, work: Workload, scratch: Path, cluster: s
     for n in layouts:
         name = f"spanmix {layout(n)}"
         setups.append(Setup(name, name, partial(ours, n)))
-        if case == "squad":
+        if case == "reproducible":
             setups.append(Setup(f"exact {name}", f"{name}, reproducible", partial(ours, n, True)))
-        setups.append(Setup("peer", f"PyTorch {layout(n)}, tuned", partial(peer, n, TUNED)))
+        else:
+            setups.append(Setup("peer", f"PyTorch {layout(n)}, tuned", partial(peer, n, TUNED)))
     return setups
 
 
@@ -116,8 +120,9 @@ def compare(name: str, args: argparse.Namespace, scratch: Path) -> None:
     }
     peaks: list[float] = []
     for case in args.cases:
-        work = workloads["full" if case == "full" else "squad"]
+        work = workloads.get(case, workloads["squad"])
         setups = setups_for(case, model, work, scratch, args.cluster)
+        setups = [setup for setup in setups if not args.alone or "spanmix" in setup.side]
         race(setups, args.rounds)
         peaks += [t.peak_flops for setup in setups for t in setup.timings if t.peak_flops]
         flops = flops_per_token(model, work.lengths) * (1 if case == "predict" else 3)
@@ -131,8 +136,9 @@ def main() -> None:
     parser.add_argument("squad", type=Path, help="SQuAD v1.1 training data")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument(
-        "--cases", nargs="+", choices=CASES, default=CASES[:-1], help="network needs root"
+        "--cases", nargs="+", choices=CASES, default=CASES[:4], help="network needs root"
     )
+    parser.add_argument("--alone", action="store_true", help="leave PyTorch out")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument(
         "--link-rate", default=LINK_RATE, help="of the network case, as tc takes it"
