@@ -66,14 +66,11 @@ void sm_table_text(SmTable *table, const char *text) {
     add_cell(table, (Cell){g_strdup(text), false});
 }
 
-SmTable *sm_table_with_header(const char *first, ...) {
+SmTable *sm_table_with_texts(const char *const *texts) {
     SmTable *table = sm_table_new();
     sm_table_row(table);
-    va_list args;
-    va_start(args, first);
-    for (const char *text = first; text; text = va_arg(args, const char *))
-        sm_table_text(table, text);
-    va_end(args);
+    for (; *texts; texts++)
+        sm_table_text(table, *texts);
     return table;
 }
 

@@ -10,7 +10,8 @@ void sm_table_free(SmTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmTable, sm_table_free)
 
 /* A new table whose first row holds these texts. */
-SmTable *sm_table_with_header(const char *first, ...) G_GNUC_NULL_TERMINATED;
+#define sm_table_with_header(...) sm_table_with_texts((const char *[]){__VA_ARGS__, NULL})
+SmTable *sm_table_with_texts(const char *const *texts);
 
 /* Starts a row. The first row is the header; short rows are filled with blanks. */
 void sm_table_row(SmTable *table);

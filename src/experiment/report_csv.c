@@ -63,7 +63,7 @@ char *sm_report_render_csv(const cJSON *report) {
         sm_table_with_header("target", "variant", "training", "role", "metric", "ours", "published",
                              "source", "chosen", "updates", "seeds", "planned_seeds", "dev_mean",
                              "dev_sd", "test_mean", "test_sd", "against", "difference", "low",
-                             "high", "p_randomisation", "p_student", "p_holm", "outcome", NULL);
+                             "high", "p_randomisation", "p_student", "p_holm", "outcome");
     const cJSON *section, *item;
     cJSON_ArrayForEach (section, sm_json_get(report, "sections")) {
         if ((item = sm_json_get(section, "baseline")))

@@ -84,7 +84,7 @@ static void add_summary_row(SmTable *table, const cJSON *section, const cJSON *c
 
 static void add_summary(const Page *page) {
     g_autoptr(SmTable) table = sm_table_with_header("target", "metric", "baseline", "alone",
-                                                    "control", "chosen", "which is", NULL);
+                                                    "control", "chosen", "which is");
     const cJSON *section, *sections = sm_json_get(page->report, "sections");
     cJSON_ArrayForEach (section, sections) {
         const cJSON *joint = sm_report_find_arm(section, "joint", true);
@@ -138,7 +138,7 @@ static void add_arm_row(SmTable *table, const cJSON *section, const cJSON *arm) 
 }
 
 static void add_arms(const Page *page, const cJSON *section) {
-    g_autoptr(SmTable) table = sm_table_with_header("training", "updates", "seeds", NULL);
+    g_autoptr(SmTable) table = sm_table_with_header("training", "updates", "seeds");
     for (size_t i = 0; i < G_N_ELEMENTS(splits); i++)
         if (has_split(section, splits[i]))
             sm_table_text(table, splits[i]);
@@ -151,8 +151,7 @@ static void add_arms(const Page *page, const cJSON *section) {
 }
 
 static void add_files(const Page *page, const cJSON *section) {
-    g_autoptr(SmTable) table =
-        sm_table_with_header("", "files", sm_report_text(section, "metric"), NULL);
+    g_autoptr(SmTable) table = sm_table_with_header("", "files", sm_report_text(section, "metric"));
     const cJSON *arm;
     cJSON_ArrayForEach (arm, sm_json_get(section, "arms")) {
         sm_table_row(table);
@@ -170,7 +169,7 @@ static void add_comparisons(const Page *page, const cJSON *section) {
         g_strdup_printf("%g%% interval", 100 * (1 - sm_report_number(method, "alpha")));
     g_autoptr(SmTable) table =
         sm_table_with_header("", "against", "difference", interval_heading, "p models", "p seeds",
-                             is_sweep(page) ? "p Holm" : "p", "outcome", NULL);
+                             is_sweep(page) ? "p Holm" : "p", "outcome");
     cJSON_ArrayForEach (comparison, comparisons) {
         const cJSON *interval = sm_json_get(comparison, "interval");
         const char *role = sm_report_text(sm_report_arm(section, comparison, "reference"), "role");
@@ -200,7 +199,7 @@ static const cJSON *slices_of(const cJSON *section, const cJSON *arm, const char
 
 /* A column for each arm but the combinations that were not chosen. */
 static void add_slices(const Page *page, const cJSON *section, const char *name) {
-    g_autoptr(SmTable) table = sm_table_with_header(name, "questions", NULL);
+    g_autoptr(SmTable) table = sm_table_with_header(name, "questions");
     g_autoptr(GPtrArray) cursors = g_ptr_array_new();
     const cJSON *arm;
     cJSON_ArrayForEach (arm, sm_json_get(section, "arms")) {
@@ -227,8 +226,7 @@ static void add_slices(const Page *page, const cJSON *section, const char *name)
 }
 
 static void add_published(const Page *page, const cJSON *section) {
-    g_autoptr(SmTable) table =
-        sm_table_with_header("", "score", "ours", "published", "source", NULL);
+    g_autoptr(SmTable) table = sm_table_with_header("", "score", "ours", "published", "source");
     const cJSON *figure;
     cJSON_ArrayForEach (figure, sm_json_get(section, "published")) {
         g_autofree char *score = sm_report_published_score(figure);
@@ -263,7 +261,7 @@ static void add_section(const Page *page, const cJSON *section) {
 }
 
 static void add_missing(const Page *page, const cJSON *missing) {
-    g_autoptr(SmTable) table = sm_table_with_header("run", "state", NULL);
+    g_autoptr(SmTable) table = sm_table_with_header("run", "state");
     int n_waiting = 0;
     const cJSON *run;
     cJSON_ArrayForEach (run, missing) {

@@ -231,10 +231,9 @@ static void add_section_notes(cJSON *report, const cJSON *section) {
              n_units > SM_MAX_EXACT_UNITS ? 1 / (sm_report_number(method, "resamples") + 1) : 0);
     if (least_p * sm_report_number(method, "family_size") > sm_report_number(method, "alpha"))
         add_note(report,
-                 "For %s, there are too few %s%s for even the largest difference to pass the first "
-                 "step of the test.",
-                 name, n_units > SM_MAX_EXACT_UNITS ? "resample" : sm_report_text(method, "unit"),
-                 "s");
+                 "For %s, there are too few %ss for even the largest difference to be significant "
+                 "by itself.",
+                 name, n_units > SM_MAX_EXACT_UNITS ? "resample" : sm_report_text(method, "unit"));
     if (g_str_equal(sm_report_text(section, "split"), "dev"))
         add_note(report, "The tests of %s are on dev, since it has no test split.", name);
     if (shares_first_stage(section))

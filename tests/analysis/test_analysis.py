@@ -11,6 +11,8 @@ from xml.etree import ElementTree
 import pytest
 from made_sweep import arm, make_sweep
 from program import PROGRAM, ROOT, spanmix
+
+pytest.importorskip("matplotlib")
 from spanmix_analysis.excerpt import excerpt
 from spanmix_analysis.figures.ablation import draw_ablation
 from spanmix_analysis.figures.curves import draw_curves, draw_mixture
