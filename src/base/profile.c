@@ -18,6 +18,9 @@ static const char *const names[SM_N_PHASES] = {
     [SM_PHASE_EXACT_SUM] = "exact gradient sums",
     [SM_PHASE_WAIT] = "waiting for other ranks",
     [SM_PHASE_OPTIMIZER] = "clipping and optimiser",
+    [SM_PHASE_RECURRENCE] = "LSTM steps",
+    [SM_PHASE_CONVOLUTION] = "depthwise convolutions",
+    [SM_PHASE_GATES] = "ReLU, highway gates",
 };
 
 static double spent[SM_N_PHASES], entered_at;

@@ -17,6 +17,10 @@ typedef enum {
     SM_PHASE_EXACT_SUM,
     SM_PHASE_WAIT,
     SM_PHASE_OPTIMIZER,
+    /* Only DrQA and QANet have these. */
+    SM_PHASE_RECURRENCE,
+    SM_PHASE_CONVOLUTION,
+    SM_PHASE_GATES,
     SM_N_PHASES,
 } SmPhase;
 

@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "data/hub.h"
 #include "data/shard_format.h"
 #include "eval/inspection.h"
+#include "model/folder.h"
 #include "train/checkpoint.h"
 
 #include <stdio.h>
@@ -91,10 +91,8 @@ static bool prepare(Request *request, int n_paths, GError **error) {
     if (!sm_windowing_check(&request->windowing, error) ||
         (request->kind && !(request->options.kind = sm_kind_find(request->kind, error))))
         return false;
-    if (!request->model)
-        return true;
-    g_autofree char *folder = sm_hub_resolve(request->model, error);
-    return folder && (request->tokenizer = sm_tokenizer_load(folder, error));
+    return !request->model ||
+           (request->tokenizer = sm_model_tokenizer(request->model, false, error));
 }
 
 bool sm_command_inspect(int argc, char **argv, GError **error) {

@@ -31,20 +31,18 @@ static const SmUsage usage = {
     .max_arguments = 1,
 };
 
-enum { MAX_LENGTH, WINDOW_STEP, MAX_QUESTION, MAX_ANSWER, N_LENGTHS, UNSET = G_MININT };
+enum { UNSET = G_MININT };
 
 static const struct {
-    const char *key, *option;
+    const char *option;
     int fallback;
-} lengths[N_LENGTHS] = {{"max_length", "--max-length", 384},
-                        {"window_step", "--window-step", 128},
-                        {"max_question", "--max-question", 64},
-                        {"max_answer", "--max-answer", 30}};
+} lengths[SM_N_TRAINED_LENGTHS] = {
+    {"--max-length", 384}, {"--window-step", 128}, {"--max-question", 64}, {"--max-answer", 30}};
 
 typedef struct {
     const char *pairs;
     char *model, *head, *baseline, *output, *kind_name, *text, *text_file, *question;
-    int lengths[N_LENGTHS], n_best, threads;
+    int lengths[SM_N_TRAINED_LENGTHS], n_best, threads;
     const SmKind *kind;
     SmArticle *article; /* made from the text */
     char *scratch;      /* a temporary folder */
@@ -63,29 +61,23 @@ static void clear_request(Request *request) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
 static bool settle_lengths(Request *request, const SmPredictor *predictor, GError **error) {
-    g_autofree char *path = g_build_filename(sm_predictor_folder(predictor), "spanmix.json", NULL);
-    g_autoptr(cJSON) trained = NULL;
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !(trained = sm_json_read(path, error)))
-        return false;
+    const int32_t *trained = sm_predictor_trained(predictor)->lengths;
     int32_t n_positions = sm_predictor_max_length(predictor);
-    for (int i = 0; i < N_LENGTHS; i++) {
-        int32_t room = i == MAX_QUESTION ? request->lengths[MAX_LENGTH] / 2 : n_positions;
-        int64_t value = MIN(lengths[i].fallback, room);
-        if (sm_json_get(trained, lengths[i].key) &&
-            !sm_json_integer(trained, lengths[i].key, 1, INT32_MAX, &value, error))
-            return sm_fail_at(error, "%s: ", path);
+    for (int i = 0; i < SM_N_TRAINED_LENGTHS; i++) {
+        int32_t room = i == SM_TRAINED_MAX_QUESTION ? request->lengths[SM_TRAINED_MAX_LENGTH] / 2
+                                                    : n_positions;
         if (request->lengths[i] == UNSET)
-            request->lengths[i] = (int)value;
+            request->lengths[i] = trained[i] ? trained[i] : MIN(lengths[i].fallback, room);
     }
-    return request->lengths[MAX_LENGTH] <= n_positions ||
+    return request->lengths[SM_TRAINED_MAX_LENGTH] <= n_positions ||
            sm_bad_input(error, "--max-length is %d, but %s takes at most %d pieces",
-                        request->lengths[MAX_LENGTH], request->model, n_positions);
+                        request->lengths[SM_TRAINED_MAX_LENGTH], request->model, n_positions);
 }
 
 static bool check_spares_model(const char *output, const char *folder, GError **error) {
-    static const char *const names[] = {"config.json",    "model.safetensors",
-                                        "spanmix.json",   "tokenizer_config.json",
-                                        "tokenizer.json", "vocab.txt"};
+    static const char *const names[] = {
+        "config.json",    "model.safetensors", SM_TRAINED_FILE, "tokenizer_config.json",
+        "tokenizer.json", "vocab.txt",         "words.txt"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(folder, names[i], NULL);
         if (!sm_path_check_apart(output, (const char *[]){path}, 1, error))
@@ -95,9 +87,9 @@ static bool check_spares_model(const char *output, const char *folder, GError **
 }
 
 static SmDataset *open_dataset(Request *request, const SmTokenizer *tokenizer, GError **error) {
-    SmWindowing windowing = {.max_length = request->lengths[MAX_LENGTH],
-                             .window_step = request->lengths[WINDOW_STEP],
-                             .max_question = request->lengths[MAX_QUESTION]};
+    SmWindowing windowing = {.max_length = request->lengths[SM_TRAINED_MAX_LENGTH],
+                             .window_step = request->lengths[SM_TRAINED_WINDOW_STEP],
+                             .max_question = request->lengths[SM_TRAINED_MAX_QUESTION]};
     if (!sm_windowing_check(&windowing, error) ||
         !(request->scratch = g_dir_make_tmp("spanmix-predict-XXXXXX", error)))
         return NULL;
@@ -132,7 +124,7 @@ static bool run_model(SmPredictor *predictor, void *data, GError **error) {
     if (!dataset)
         return false;
     SmEvaluationOptions options = {.kind = request->kind,
-                                   .max_answer = request->lengths[MAX_ANSWER]};
+                                   .max_answer = request->lengths[SM_TRAINED_MAX_ANSWER]};
     g_autoptr(SmEvaluation) evaluation = sm_evaluation_new(dataset, &options, error);
     if (!evaluation)
         return sm_fail_at(error, "%s: ", request->pairs ? request->pairs : "the text");
@@ -175,7 +167,7 @@ static bool check_request(Request *request, GError **error) {
         return sm_bad_input(error, "give either --model or --baseline");
     if (request->pairs ? request->question : request->baseline)
         return sm_bad_input(error, "--baseline needs PAIRS, and --question needs a text");
-    for (int i = 0; i < N_LENGTHS; i++)
+    for (int i = 0; i < SM_N_TRAINED_LENGTHS; i++)
         if (request->lengths[i] != UNSET && request->lengths[i] < 1)
             return sm_bad_input(error, "%s must be at least 1, not %d", lengths[i].option,
                                 request->lengths[i]);
@@ -214,11 +206,14 @@ bool sm_command_predict(int argc, char **argv, GError **error) {
         {"question", 0, 0, text, &request.question, "ask this about an unmarked text", "TEXT"},
         {"best", 0, 0, number, &request.n_best, "spans to show for a text (5)", "N"},
         {"head", 0, 0, text, &request.head, "for a model with a head per task", "TASK"},
-        {"max-length", 0, 0, number, &request.lengths[MAX_LENGTH], "of a window (384)", "N"},
-        {"window-step", 0, 0, number, &request.lengths[WINDOW_STEP],
+        {"max-length", 0, 0, number, &request.lengths[SM_TRAINED_MAX_LENGTH], "of a window (384)",
+         "N"},
+        {"window-step", 0, 0, number, &request.lengths[SM_TRAINED_WINDOW_STEP],
          "from one window's start to the next (128)", "N"},
-        {"max-question", 0, 0, number, &request.lengths[MAX_QUESTION], "of a question (64)", "N"},
-        {"max-answer", 0, 0, number, &request.lengths[MAX_ANSWER], "of an answer (30)", "N"},
+        {"max-question", 0, 0, number, &request.lengths[SM_TRAINED_MAX_QUESTION],
+         "of a question (64)", "N"},
+        {"max-answer", 0, 0, number, &request.lengths[SM_TRAINED_MAX_ANSWER], "of an answer (30)",
+         "N"},
         {"threads", 0, 0, number, &request.threads, "per rank (default: its CPUs)", "N"},
         {0},
     };

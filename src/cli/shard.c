@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "cli/command.h"
-#include "data/hub.h"
 #include "data/sharding.h"
+#include "model/folder.h"
 
 enum { MIB = 1 << 20, MAX_SHARD_MIB = 512 };
 
@@ -21,11 +21,14 @@ bool sm_command_shard(int argc, char **argv, GError **error) {
     g_autofree char *model = NULL;
     g_autofree char *folder = NULL;
     double shard_mib = (double)SM_DEFAULT_SHARD_BYTES / MIB;
+    gboolean marks = FALSE;
     const GOptionEntry options[] = {
         {"model", 0, 0, G_OPTION_ARG_FILENAME, &model, "a Hugging Face folder or hub id", "MODEL"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "the folder to write", "DIR"},
         {"shard-size", 0, 0, G_OPTION_ARG_DOUBLE, &shard_mib,
          "start a new file after this many MiB (default 128)", "MIB"},
+        {"mark-tokens", 0, 0, G_OPTION_ARG_NONE, &marks,
+         "make <ref> and </ref> single tokens, as \"mark_tokens\" does", NULL},
         {0},
     };
     if (!sm_command_parse(&usage, options, &argc, &argv, error) ||
@@ -35,8 +38,7 @@ bool sm_command_shard(int argc, char **argv, GError **error) {
         return sm_bad_input(error, "--shard-size must be above 0 and at most %d, not %g",
                             MAX_SHARD_MIB, shard_mib);
 
-    g_autofree char *model_folder = sm_hub_resolve(model, error);
-    g_autoptr(SmTokenizer) tokenizer = model_folder ? sm_tokenizer_load(model_folder, error) : NULL;
+    g_autoptr(SmTokenizer) tokenizer = sm_model_tokenizer(model, marks, error);
     SmOrigin origin;
     SmShardingCounts counts;
     if (!tokenizer || !sm_sharding_origin(argv[1], tokenizer, &origin, error) ||

@@ -296,14 +296,6 @@ static bool read_ids(const SmDataset *dataset, SmShard *shard, SmColumnId column
     return true;
 }
 
-static void add_gold(SmWindow *window, SmTokenSpan span) {
-    for (int32_t i = 0; i < window->n_gold; i++)
-        if (window->gold[i].first == span.first && window->gold[i].last == span.last)
-            return;
-    if (window->n_gold < SM_MAX_GOLD_SPANS)
-        window->gold[window->n_gold++] = span;
-}
-
 bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, int32_t *tokens,
                             GError **error) {
     Window found = find_window(dataset, index);
@@ -315,7 +307,7 @@ bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, 
         if (answer.start < found.pieces.start || answer.end > found.pieces.end)
             continue;
         window->has_first_answer |= i == question->first_answer;
-        add_gold(window, (SmTokenSpan){answer.start + shift, answer.end - 1 + shift});
+        sm_window_add_gold(window, (SmTokenSpan){answer.start + shift, answer.end - 1 + shift});
     }
     tokens[0] = dataset->cls_id;
     tokens[found.context_start - 1] = tokens[found.n_tokens - 1] = dataset->sep_id;
@@ -324,6 +316,18 @@ bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, 
            read_ids(dataset, found.shard, SM_COLUMN_PIECE_ID,
                     question->first_piece + found.pieces.start,
                     found.pieces.end - found.pieces.start, tokens + found.context_start, error);
+}
+
+bool sm_dataset_read_tags(SmDataset *dataset, size_t index, SmTags *tags, GError **error) {
+    Window found = find_window(dataset, index);
+    const SmShardQuestion *question = found.question;
+    memset(tags, 0, (size_t)found.n_tokens * sizeof *tags);
+    return !found.shard->has_tags ||
+           (sm_shard_read_tags(found.shard, SM_COLUMN_QUESTION_TAGS, question->first_token,
+                               question->n_tokens, tags + 1, error) &&
+            sm_shard_read_tags(
+                found.shard, SM_COLUMN_PIECE_TAGS, question->first_piece + found.pieces.start,
+                found.pieces.end - found.pieces.start, tags + found.context_start, error));
 }
 
 /* Fills dataset->pieces with n of a shard's pieces. */

@@ -2,6 +2,7 @@
  * memory; tokens are read, and checked, on demand. One thread at a time. */
 #pragma once
 #include "data/article.h"
+#include "data/tags.h"
 #include "data/tokenizer.h"
 #include "data/window.h"
 
@@ -36,6 +37,9 @@ int32_t sm_dataset_window_length(const SmDataset *dataset, size_t index);
 /* `tokens` has room for max_length ids. Fails, naming the file, if a shard is damaged. */
 bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, int32_t *tokens,
                             GError **error);
+
+/* The tags of each token's word; all 0 where the pairs have none. A question has only lemmas. */
+bool sm_dataset_read_tags(SmDataset *dataset, size_t index, SmTags *tags, GError **error);
 
 /* The id of the window's question, which the caller frees. */
 char *sm_dataset_question_id(SmDataset *dataset, size_t window_index, GError **error);

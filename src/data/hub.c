@@ -113,8 +113,12 @@ static bool download_blob(const Fetch *fetch, const char *name, const char *tag,
     return sm_output_commit(output, error);
 }
 
+static char *snapshot_of(const Fetch *fetch) {
+    return g_build_filename(fetch->cache, "snapshots", fetch->commit, NULL);
+}
+
 static bool link_blob(const Fetch *fetch, const char *name, const char *tag, GError **error) {
-    g_autofree char *snapshot = g_build_filename(fetch->cache, "snapshots", fetch->commit, NULL);
+    g_autofree char *snapshot = snapshot_of(fetch);
     g_autofree char *path = g_build_filename(snapshot, name, NULL);
     g_autofree char *target = g_build_filename("..", "..", "blobs", tag, NULL);
     return (g_mkdir_with_parents(snapshot, 0777) == 0 &&
@@ -165,12 +169,15 @@ static bool fetch_file(Fetch *fetch, const char *name, bool *is_found, GError **
     return download_blob(fetch, name, tag, error) && link_blob(fetch, name, tag, error);
 }
 
-static bool fetch_files(Fetch *fetch, GError **error) {
+static bool fetch_files(Fetch *fetch, SmFolderCheck check, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(model_files); i++) {
         ModelFile file = model_files[i];
         bool is_found;
         if (!fetch_file(fetch, file.name, &is_found, error) ||
             (!is_found && file.substitute && !fetch_file(fetch, file.substitute, &is_found, error)))
+            return false;
+        g_autofree char *snapshot = snapshot_of(fetch);
+        if (i == 0 && is_found && !check(snapshot, error))
             return false;
         if (is_found || file.is_optional)
             continue;
@@ -191,7 +198,8 @@ static bool is_offline(void) {
            g_regex_match_simple("^(1|on|yes|true)$", setting, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-static char *download_model(const char *id, const char *cache, GError **error) {
+static char *download_model(const char *id, const char *cache, SmFolderCheck check,
+                            GError **error) {
     g_autofree char *owner = g_path_get_dirname(id);
     if (strchr(id, '/') && g_file_test(owner, G_FILE_TEST_IS_DIR)) {
         sm_bad_input(error,
@@ -212,13 +220,12 @@ static char *download_model(const char *id, const char *cache, GError **error) {
     const char *endpoint = sm_setting("HF_ENDPOINT");
     Fetch fetch = {id, cache, endpoint ? endpoint : "https://huggingface.co", downloader, "main"};
     sm_log("%s is not a folder; downloading the model of that name from %s", id, fetch.endpoint);
-    return fetch_files(&fetch, error) ? g_build_filename(cache, "snapshots", fetch.commit, NULL)
-                                      : NULL;
+    return fetch_files(&fetch, check, error) ? snapshot_of(&fetch) : NULL;
 }
 
-char *sm_hub_resolve(const char *model, GError **error) {
+char *sm_hub_resolve(const char *model, SmFolderCheck check, GError **error) {
     if (g_file_test(model, G_FILE_TEST_IS_DIR))
-        return g_strdup(model);
+        return check(model, error) ? g_strdup(model) : NULL;
     if (g_file_test(model, G_FILE_TEST_EXISTS)) {
         sm_bad_input(error, "%s: a model is a folder or a hub id, not a file", model);
         return NULL;
@@ -228,6 +235,8 @@ char *sm_hub_resolve(const char *model, GError **error) {
         return NULL;
     }
     g_autofree char *cache = cache_folder(model);
-    char *snapshot = find_snapshot(cache);
-    return snapshot ? snapshot : download_model(model, cache, error);
+    g_autofree char *snapshot = find_snapshot(cache);
+    if (!snapshot)
+        return download_model(model, cache, check, error);
+    return check(snapshot, error) ? g_steal_pointer(&snapshot) : NULL;
 }

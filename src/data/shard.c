@@ -22,6 +22,19 @@ bool sm_shard_read(SmShard *shard, SmColumnId column, size_t start, size_t n, vo
     return array && sm_h5_array_read(array, start, n, values, error);
 }
 
+bool sm_shard_read_tags(SmShard *shard, SmColumnId column, int32_t start, int32_t n, SmTags *tags,
+                        GError **error) {
+    g_autofree uint64_t *packed = g_new(uint64_t, (size_t)n + 1);
+    if (!sm_shard_read(shard, column, (size_t)start, (size_t)n, packed, error))
+        return false;
+    for (int32_t i = 0; i < n; i++) {
+        tags[i] = sm_tags_unpack(packed[i]);
+        if (tags[i].part_of_speech > SM_N_PARTS_OF_SPEECH || tags[i].entity > SM_N_ENTITY_TYPES)
+            return sm_shard_fail(shard, column, error);
+    }
+    return true;
+}
+
 /* Whole columns, held while the index is built or the fingerprints are visited. */
 typedef struct {
     void *values[SM_N_COLUMNS];
@@ -204,6 +217,7 @@ SmShard *sm_shard_open(const char *path, const SmOrigin *origin, size_t first_ar
         sm_fail_at(error, "%s: does not belong with the other files: ", path);
         return NULL;
     }
+    shard->has_tags = sm_h5_get_integer(shard->file, "has_tags", &(int64_t){0}, NULL);
     return build_index(shard, error) ? g_steal_pointer(&shard) : NULL;
 }
 
@@ -272,7 +286,7 @@ bool sm_shard_visit_prints(SmShard *shard, size_t first_article, SmPrintsVisitor
 }
 
 bool sm_shard_verify(SmShard *shard, GError **error) {
-    for (SmColumnId column = 0; column < SM_N_COLUMNS; column++) {
+    for (SmColumnId column = 0; column < sm_n_columns(shard->has_tags); column++) {
         g_auto(Table) table = {0};
         if (!load_column(shard, &table, column, error))
             return false;

@@ -16,6 +16,7 @@ typedef struct {
     SmWindowing windowing;
     SmH5File *file;
     SmH5Array *arrays[SM_N_COLUMNS]; /* opened on first use */
+    bool has_tags;
     size_t n_articles, n_questions, n_windows;
     int32_t *article_questions; /* [n_articles + 1]: each article's first question */
     SmShardQuestion
@@ -33,6 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmShard, sm_shard_free)
 
 bool sm_shard_read(SmShard *shard, SmColumnId column, size_t start, size_t n, void *values,
                    GError **error);
+bool sm_shard_read_tags(SmShard *shard, SmColumnId column, int32_t start, int32_t n, SmTags *tags,
+                        GError **error);
 SmArticle *sm_shard_read_article(SmShard *shard, size_t article, GError **error);
 
 /* `first_article` is added to the article numbers that the visitor sees. */

@@ -24,6 +24,8 @@ const SmColumn sm_columns[SM_N_COLUMNS] = {
     [SM_COLUMN_ANSWER_START] = {"answers/start", SM_H5_INT32, LARGE},
     [SM_COLUMN_ANSWER_STOP] = {"answers/stop", SM_H5_INT32, LARGE},
     [SM_COLUMN_PRINT] = {"fingerprints", SM_H5_INT64, LARGE},
+    [SM_COLUMN_PIECE_TAGS] = {"pieces/tags", SM_H5_INT64, SMALL},
+    [SM_COLUMN_QUESTION_TAGS] = {"questions/tags", SM_H5_INT64, SMALL},
 };
 
 char *sm_shard_path(const char *folder, size_t number) {

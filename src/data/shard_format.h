@@ -31,6 +31,9 @@ typedef enum {
     SM_COLUMN_ANSWER_START,
     SM_COLUMN_ANSWER_STOP,
     SM_COLUMN_PRINT,
+    /* Only a shard with the attribute "has_tags" has these; see sm_tags_pack. */
+    SM_COLUMN_PIECE_TAGS,
+    SM_COLUMN_QUESTION_TAGS,
     SM_N_COLUMNS,
 } SmColumnId;
 
@@ -41,6 +44,10 @@ typedef struct {
 } SmColumn;
 
 extern const SmColumn sm_columns[SM_N_COLUMNS];
+
+static inline SmColumnId sm_n_columns(bool has_tags) {
+    return has_tags ? SM_N_COLUMNS : SM_COLUMN_PIECE_TAGS;
+}
 
 /* What the tokens were made from: attributes that every file of a folder repeats. */
 enum { SM_ORIGIN_SOURCE, SM_ORIGIN_N_FIELDS = 5, SM_ORIGIN_VALUE_BYTES = 65 };

@@ -123,7 +123,7 @@ static bool write_shard(Sharder *sharder, GError **error) {
     counts->n_questions += n_rows(sharder, SM_COLUMN_QUESTION_TOKEN_END);
     counts->n_pieces +=
         n_rows(sharder, SM_COLUMN_PIECE_ID) + n_rows(sharder, SM_COLUMN_QUESTION_TOKEN);
-    for (size_t i = 0; i < SM_N_COLUMNS; i++) {
+    for (size_t i = 0; i < sm_n_columns(false); i++) {
         GArray *rows = sharder->columns[i];
         sm_h5_write_chunked(writer, sm_columns[i].name, sm_columns[i].type, rows->data, rows->len,
                             sm_columns[i].chunk_bytes);

@@ -3,15 +3,17 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/output.h"
+#include "data/question.h"
 #include "data/vocabulary.h"
 
 #include <string.h>
 
 enum { MAX_WORD_CHARS = 100 }; /* BERT makes a longer word [UNK] */
 enum { MAX_CHAR_BYTES = 4, REPLACEMENT_CHAR = 0xfffd };
-#define CONTINUATION "##"
 #define VOCAB_FILE "vocab.txt"
 #define CONFIG_FILE "tokenizer_config.json"
+
+static const char *const marks[] = {SM_MARK_OPEN, SM_MARK_CLOSE};
 
 struct SmTokenizer {
     GPtrArray *entries;
@@ -21,6 +23,7 @@ struct SmTokenizer {
     GString *vocabulary;
     char *digest;
     int32_t unknown_id;
+    bool has_marks;
     SmNormalization normalization;
 };
 
@@ -33,18 +36,22 @@ int32_t sm_tokenizer_find(const SmTokenizer *tokenizer, const char *entry) {
 }
 
 static void index_entries(SmTokenizer *tokenizer) {
+    g_string_truncate(tokenizer->vocabulary, 0);
+    g_free(tokenizer->digest);
     for (guint i = 0; i < tokenizer->entries->len; i++) {
         char *entry = tokenizer->entries->pdata[i];
         g_hash_table_insert(tokenizer->ids, entry, GUINT_TO_POINTER(i + 1));
-        if (g_str_has_prefix(entry, CONTINUATION))
-            g_hash_table_insert(tokenizer->continuation_ids, entry + strlen(CONTINUATION),
+        if (g_str_has_prefix(entry, SM_CONTINUATION))
+            g_hash_table_insert(tokenizer->continuation_ids, entry + strlen(SM_CONTINUATION),
                                 GUINT_TO_POINTER(i + 1));
         tokenizer->longest_entry_bytes = MAX(tokenizer->longest_entry_bytes, strlen(entry));
         g_string_append_c(g_string_append(tokenizer->vocabulary, entry), '\n');
     }
     tokenizer->digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, tokenizer->vocabulary->str, -1);
-    tokenizer->unknown_id = sm_tokenizer_find(tokenizer, "[UNK]");
+    tokenizer->unknown_id = sm_tokenizer_find(tokenizer, SM_UNKNOWN_ENTRY);
+    tokenizer->has_marks =
+        sm_tokenizer_find(tokenizer, marks[0]) >= 0 && sm_tokenizer_find(tokenizer, marks[1]) >= 0;
 }
 
 static bool read_vocabulary(SmTokenizer *tokenizer, const char *folder, GError **error) {
@@ -53,7 +60,7 @@ static bool read_vocabulary(SmTokenizer *tokenizer, const char *folder, GError *
         return false;
     index_entries(tokenizer);
 
-    static const char *const required[] = {"[UNK]", "[CLS]", "[SEP]"};
+    static const char *const required[] = {SM_UNKNOWN_ENTRY, "[CLS]", "[SEP]"};
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
         if (sm_tokenizer_find(tokenizer, required[i]) < 0)
             return sm_bad_input(error, "%s: no %s entry; expected a BERT vocabulary", path,
@@ -125,12 +132,35 @@ void sm_tokenizer_free(SmTokenizer *tokenizer) {
     g_free(tokenizer);
 }
 
+bool sm_tokenizer_add_marks(SmTokenizer *tokenizer, GError **error) {
+    if (tokenizer->has_marks)
+        return true;
+    char **entries = (char **)tokenizer->entries->pdata, **places[G_N_ELEMENTS(marks)];
+    size_t n_places = 0;
+    for (guint i = 0; i < tokenizer->entries->len && n_places < G_N_ELEMENTS(marks); i++)
+        if (g_str_has_prefix(entries[i], "[unused"))
+            places[n_places++] = entries + i;
+    if (n_places < G_N_ELEMENTS(marks))
+        return sm_bad_input(error, "the vocabulary lacks two [unusedN] entries for " SM_MARK_OPEN
+                                   " and " SM_MARK_CLOSE " to take");
+    g_hash_table_remove_all(tokenizer->ids);
+    for (size_t i = 0; i < n_places; i++) {
+        g_free(*places[i]);
+        *places[i] = g_strdup(marks[i]);
+    }
+    index_entries(tokenizer);
+    return true;
+}
+
 bool sm_tokenizer_save(const SmTokenizer *tokenizer, const char *folder, GError **error) {
     SmNormalization flags = tokenizer->normalization;
     g_autoptr(cJSON) config = cJSON_CreateObject();
     cJSON_AddBoolToObject(config, "do_lower_case", flags.do_lower_case);
     cJSON_AddBoolToObject(config, "strip_accents", flags.strip_accents);
     cJSON_AddBoolToObject(config, "tokenize_chinese_chars", flags.tokenize_chinese_chars);
+    if (tokenizer->has_marks)
+        cJSON_AddItemToObject(config, "additional_special_tokens",
+                              cJSON_CreateStringArray(marks, G_N_ELEMENTS(marks)));
     g_autofree char *vocab_path = g_build_filename(folder, VOCAB_FILE, NULL);
     g_autofree char *config_path = g_build_filename(folder, CONFIG_FILE, NULL);
     return sm_write_file(vocab_path, tokenizer->vocabulary->str, tokenizer->vocabulary->len,
@@ -297,10 +327,40 @@ static void add_char(Word *word, gunichar c, int32_t origin) {
     }
 }
 
+/* Adds the mark that the text starts with, if any, and returns its length. */
+static int32_t add_mark(Word *word, const char *text, int32_t origin) {
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        int32_t length = (int32_t)strlen(marks[i]);
+        if (strncmp(text, marks[i], (size_t)length) != 0)
+            continue;
+        end_word(word);
+        SmPiece piece = {sm_tokenizer_find(word->tokenizer, marks[i]), origin, origin + length,
+                         true};
+        g_array_append_val(word->pieces, piece);
+        return length;
+    }
+    return 0;
+}
+
 void sm_tokenizer_encode(const SmTokenizer *tokenizer, const char *text, GArray *pieces) {
     Word word = {.tokenizer = tokenizer, .pieces = pieces};
     g_array_set_size(pieces, 0);
-    for (int32_t origin = 0; *text; text = g_utf8_next_char(text), origin++)
-        add_char(&word, g_utf8_get_char(text), origin);
+    for (int32_t origin = 0; *text;) {
+        int32_t n_marked = *text == '<' && tokenizer->has_marks ? add_mark(&word, text, origin) : 0;
+        if (!n_marked)
+            add_char(&word, g_utf8_get_char(text), origin);
+        text = n_marked ? text + n_marked : g_utf8_next_char(text);
+        origin += MAX(n_marked, 1);
+    }
     end_word(&word);
+}
+
+guint sm_tokenizer_join_word(const SmTokenizer *tokenizer, const GArray *pieces, guint first,
+                             GString *word) {
+    const SmPiece *all = (const SmPiece *)pieces->data;
+    guint end = first + 1;
+    g_string_assign(word, sm_tokenizer_entry(tokenizer, all[first].id));
+    for (; end < pieces->len && !all[end].starts_word; end++)
+        g_string_append(word, sm_tokenizer_entry(tokenizer, all[end].id) + strlen(SM_CONTINUATION));
+    return end;
 }

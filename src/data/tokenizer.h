@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+#define SM_CONTINUATION "##"
+#define SM_UNKNOWN_ENTRY "[UNK]"
+
 typedef struct SmTokenizer SmTokenizer;
 
 /* Reads a model folder's vocabulary. Casing comes from tokenizer_config.json, or else from the
@@ -11,6 +14,10 @@ typedef struct SmTokenizer SmTokenizer;
 SmTokenizer *sm_tokenizer_load(const char *model_folder, GError **error);
 void sm_tokenizer_free(SmTokenizer *tokenizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmTokenizer, sm_tokenizer_free)
+
+/* Makes <ref> and </ref> single tokens, in the place of two [unusedN] entries. That is how any
+ * vocabulary with those two entries is read, so its digest tells the two ways apart. */
+bool sm_tokenizer_add_marks(SmTokenizer *tokenizer, GError **error);
 
 /* Writes the files that transformers needs to tokenize the same way. */
 bool sm_tokenizer_save(const SmTokenizer *tokenizer, const char *folder, GError **error);
@@ -47,3 +54,7 @@ typedef struct {
 /* Replaces the contents of `pieces`, an array of SmPiece. `text` is valid UTF-8. Adds no special
  * token, and makes none: "[SEP]" in a text is three ordinary words. */
 void sm_tokenizer_encode(const SmTokenizer *tokenizer, const char *text, GArray *pieces);
+
+/* Sets `word` to the normalised word that starts at piece `first`. Returns the piece after it. */
+guint sm_tokenizer_join_word(const SmTokenizer *tokenizer, const GArray *pieces, guint first,
+                             GString *word);

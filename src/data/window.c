@@ -12,6 +12,14 @@ bool sm_windowing_check(const SmWindowing *windowing, GError **error) {
     return true;
 }
 
+void sm_window_add_gold(SmWindow *window, SmTokenSpan span) {
+    for (int32_t i = 0; i < window->n_gold; i++)
+        if (window->gold[i].first == span.first && window->gold[i].last == span.last)
+            return;
+    if (window->n_gold < SM_MAX_GOLD_SPANS)
+        window->gold[window->n_gold++] = span;
+}
+
 SmRange sm_crop_question(const SmWindowing *windowing, int32_t n_pieces, SmRange mark) {
     int32_t n_kept = MIN(n_pieces, windowing->max_question);
     int32_t margin = MAX(n_kept - (mark.end - mark.start), 0) / 2;

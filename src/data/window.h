@@ -34,6 +34,9 @@ typedef struct {
     bool has_first_answer; /* gold[0] is the question's first answer */
 } SmWindow;
 
+/* Leaves out a span that is already there, or for which there is no room. */
+void sm_window_add_gold(SmWindow *window, SmTokenSpan span);
+
 /* [CLS] and two [SEP]. */
 enum { SM_SPECIAL_TOKENS = 3 };
 

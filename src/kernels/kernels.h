@@ -33,7 +33,44 @@ typedef struct {
     SmDropout dropout;
 } SmAttentionHead;
 
-/* One AdamW update; the bias corrections are folded in. */
+typedef struct {
+    size_t first, n_rows;
+} SmSequence;
+
+enum { SM_LSTM_SEQUENCES = 48 };
+
+/* One direction of an LSTM over some sequences of rows. A row's values do not depend on which other
+ * sequences share the run. */
+typedef struct {
+    size_t size;
+    bool is_reversed;
+    size_t n_sequences;          /* 1 to SM_LSTM_SEQUENCES */
+    const SmSequence *sequences; /* longest first; none is empty */
+    const float *weights;        /* [4 * size][size], of the last step's output */
+    /* [n_rows][input, forget, cell, output][size]. It comes with the input's share. The forward
+     * pass leaves the activated gates, and the backward pass the gradient of what came. */
+    float *gates;
+    float *cells, *previous; /* [n_rows][size]: the cell and the output of the step before */
+    float *out;              /* rows out_stride apart; the backward pass reads its gradient here */
+    size_t out_stride;
+} SmLstmRun;
+
+/* What a residual branch adds: scales[row] * dropout(x), or the same of ReLU(x). */
+typedef struct {
+    size_t n_rows, width;
+    const float *x, *scales;
+    bool rectifies;
+    SmDropout dropout;
+} SmBranchRows;
+
+/* A convolution over embedded characters, with the embedding multiplied in beforehand. */
+typedef struct {
+    size_t n_taps, n_filters;
+    const float *responses; /* [character][n_taps][n_filters] */
+    const float *bias;
+} SmCharacterFilters;
+
+/* One update of AdamW, Adam or Adamax; the bias corrections are folded in. */
 typedef struct {
     float gradient_scale; /* from clipping */
     float beta1, beta2, epsilon;
@@ -41,6 +78,7 @@ typedef struct {
     float step_size;       /* rate / (1 - beta1^t) */
     float inv_root_bias2;  /* 1 / sqrt(1 - beta2^t) */
     float weight_retained; /* 1 - rate * decay */
+    float l2;              /* this times the weight joins the clipped gradient */
 } SmAdamStep;
 
 /* Exact sums hold multiples of 2^-36 below this bound, so no addition in a double rounds. */
@@ -69,6 +107,35 @@ typedef struct {
     void (*attention_backward)(const SmAttentionHead *head, const float *d_out, float *dq,
                                float *dk, float *dv, float *scratch);
 
+    /* `scratch` holds sm_lstm_scratch_floats. */
+    void (*lstm_forward)(const SmLstmRun *run, float *scratch);
+    void (*lstm_backward)(const SmLstmRun *run, float *scratch);
+
+    /* Both work in place; y is the forward pass's output. */
+    void (*relu_forward)(float *x, size_t n);
+    void (*relu_backward)(float *d, const float *y, size_t n);
+
+    /* One row: y = g x + (1 - g) ReLU(z[0]), where g = sigmoid(z[1]) and z is [2][width]. */
+    void (*highway_forward)(float *y, const float *x, const float *z, size_t width);
+    /* Turns d from dy into x's own share of dx, and z into its gradient. */
+    void (*highway_backward)(float *d, const float *x, float *z, size_t width);
+
+    /* The first adds to the stream; the second overwrites dx. */
+    void (*branch_forward)(const SmBranchRows *rows, float *stream);
+    void (*branch_backward)(const SmBranchRows *rows, float *dx, const float *d_stream);
+
+    /* Each column on its own, with taps[n_taps][width] centred on the row and zeros past the ends.
+     * n_taps is odd. With the taps mirrored it is its own backward pass. */
+    void (*convolve)(float *y, const float *x, const float *taps, size_t n_rows, size_t width,
+                     size_t n_taps, bool is_mirrored);
+    /* Adds to sums[width] the dot product of each column of x with that of y. */
+    void (*add_column_dots)(float *sums, const float *x, const float *y, size_t n_rows,
+                            size_t width);
+    /* Writes each filter's largest rectified response, and the first place that gave it, or -1 if
+     * none is positive. There are n_places + n_taps - 1 characters. */
+    void (*pool_characters)(const SmCharacterFilters *filters, const uint8_t *characters,
+                            size_t n_places, float *y, float *winners);
+
     /* sums[width] = (accumulate ? sums : 0) + the rows of x, which are `stride` apart. */
     void (*sum_rows)(float *sums, const float *x, size_t n_rows, size_t width, size_t stride,
                      bool accumulate);
@@ -81,10 +148,18 @@ typedef struct {
 
     void (*adamw)(float *weights, float *m, float *v, const float *gradients, size_t n,
                   const SmAdamStep *step);
+    /* v holds the decaying maximum of the gradient's size. */
+    void (*adamax)(float *weights, float *m, float *v, const float *gradients, size_t n,
+                   const SmAdamStep *step);
 
     /* Runs n independent rounds of multiply-adds from registers; returns the operations done. */
     double (*spin_multiply_adds)(size_t n);
 } SmKernels;
+
+static inline size_t sm_lstm_scratch_floats(size_t size) {
+    size_t padded = size + 48;
+    return (4 * size + (size_t)6 * SM_LSTM_SEQUENCES) * padded;
+}
 
 /* Query rows per block of attention scores. */
 enum { SM_ATTENTION_BLOCK_ROWS = 48 };

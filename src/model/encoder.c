@@ -1,14 +1,24 @@
 #include "model/encoder.h"
 
 #include "model/bert.h"
+#include "model/words/drqa.h"
+#include "model/words/qanet.h"
 
-#define BERT_FUNCTIONS sm_bert_create, sm_bert_lay_out, sm_bert_forward, sm_bert_backward
+#define BERT_FUNCTIONS sm_bert_create, sm_bert_lay_out, sm_bert_forward, sm_bert_backward, NULL
 
 static const SmEncoderType types[] = {
     {"bert", "BertForQuestionAnswering", "bert.", BERT_FUNCTIONS},
     {"electra", "ElectraForQuestionAnswering", "electra.", BERT_FUNCTIONS},
     {"distilbert", "DistilBertForQuestionAnswering", "distilbert.", BERT_FUNCTIONS},
+    {"drqa", NULL, "", sm_drqa_create, sm_drqa_lay_out, sm_drqa_forward, sm_drqa_backward,
+     sm_drqa_sizes},
+    {"qanet", NULL, "", sm_qanet_create, sm_qanet_lay_out, sm_qanet_forward, sm_qanet_backward,
+     sm_qanet_sizes},
 };
+
+const SmEncoderType *sm_encoder_type_find(const char *model_type, GError **error) {
+    return sm_table_find(types, model_type, "model_type", error);
+}
 
 const char *sm_encoder_model_type(const cJSON *config, GError **error) {
     return sm_json_get(config, "model_type") ? sm_json_string(config, "model_type", error) : "bert";
@@ -16,7 +26,7 @@ const char *sm_encoder_model_type(const cJSON *config, GError **error) {
 
 SmEncoder *sm_encoder_new(const cJSON *config, const char *const *heads, GError **error) {
     const char *name = sm_encoder_model_type(config, error);
-    const SmEncoderType *type = name ? sm_table_find(types, name, "model_type", error) : NULL;
+    const SmEncoderType *type = name ? sm_encoder_type_find(name, error) : NULL;
     SmEncoder *encoder = type ? type->create(config, heads, error) : NULL;
     if (encoder)
         encoder->type = type;

@@ -6,10 +6,11 @@
 #include "model/pass.h"
 
 typedef struct SmEncoder SmEncoder;
+typedef struct SmSize SmSize;
 
 typedef struct {
     const char *name;         /* config.json's model_type */
-    const char *architecture; /* the class that transformers loads a saved model with */
+    const char *architecture; /* the class that transformers loads it with, or NULL */
     const char *prefix;       /* of the encoder's tensor names; a weight file may leave it out */
 
     /* Returns a g_malloc'd struct that starts with the SmEncoder, with `params` declared. */
@@ -21,7 +22,16 @@ typedef struct {
     /* Follows the forward pass of the same chunk. */
     void (*backward)(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
                      const float *d_logits);
+
+    const SmSize *sizes; /* those that a training config may set; NULL for a pretrained family */
 } SmEncoderType;
+
+/* Such an encoder needs its chunks' `words`, and leaves its word table as it is. */
+static inline bool sm_encoder_reads_words(const SmEncoderType *type) {
+    return type->sizes;
+}
+
+const SmEncoderType *sm_encoder_type_find(const char *model_type, GError **error);
 
 /* The floating-point operations of a forward pass over one window: its length times
  * (per_token + per_token_pair * length). Training takes three times as many. */

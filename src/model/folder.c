@@ -4,16 +4,19 @@
 #include "data/hub.h"
 #include "model/weights/file.h"
 #include "model/weights/safetensors.h"
+#include "model/words/shape.h"
 
 #include <string.h>
 
 #define WEIGHTS_FILE "model.safetensors"
 #define OLDER_WEIGHTS_FILE "pytorch_model.bin"
+#define LEXICON_FILE "words.txt"
 
 /* Publishers pad the table to a round size. A larger gap means another model's vocabulary. */
 enum { MAX_UNUSED_ROWS = 256 };
 
-static bool check_vocabulary(const SmModelFolder *folder, size_t n_rows, GError **error) {
+static bool check_vocabulary(const SmModelFolder *folder, GError **error) {
+    size_t n_rows = (size_t)sm_json_get(folder->config, "vocab_size")->valueint;
     size_t n_entries = sm_tokenizer_size(folder->tokenizer);
     return (n_entries <= n_rows && n_rows - n_entries <= MAX_UNUSED_ROWS) ||
            sm_bad_input(error,
@@ -22,24 +25,71 @@ static bool check_vocabulary(const SmModelFolder *folder, size_t n_rows, GError 
                         folder->path, n_entries, n_rows);
 }
 
+/* A folder with only a tokenizer passes. */
+static bool check_architecture(const char *folder, GError **error) {
+    g_autofree char *path = g_build_filename(folder, "config.json", NULL);
+    g_autoptr(cJSON) config = sm_json_read(path, NULL);
+    const char *name = sm_encoder_model_type(config, error);
+    return (name && sm_encoder_type_find(name, error)) || sm_fail_at(error, "%s: ", path);
+}
+
+char *sm_model_resolve(const char *model, GError **error) {
+    return sm_hub_resolve(model, check_architecture, error);
+}
+
+SmTokenizer *sm_model_tokenizer(const char *model, bool marks, GError **error) {
+    g_autofree char *folder = sm_model_resolve(model, error);
+    g_autoptr(SmTokenizer) tokenizer = folder ? sm_tokenizer_load(folder, error) : NULL;
+    if (tokenizer && marks && !sm_tokenizer_add_marks(tokenizer, error)) {
+        g_prefix_error(error, "%s: ", folder);
+        return NULL;
+    }
+    return g_steal_pointer(&tokenizer);
+}
+
+static SmEncoder *encoder_of(const SmModelFolder *folder, GError **error) {
+    return sm_encoder_new(folder->config, (const char *[]){NULL}, error);
+}
+
+bool sm_model_folder_measure(SmModelFolder *folder, GError **error) {
+    g_autoptr(SmEncoder) encoder = encoder_of(folder, error);
+    if (!encoder)
+        return false;
+    folder->type = encoder->type;
+    folder->max_length = encoder->max_length;
+    folder->word_size = sm_word_size(encoder);
+    return true;
+}
+
+static bool read_lexicon(SmModelFolder *folder, GError **error) {
+    const cJSON *n_words = sm_json_get(folder->config, SM_KEY_N_WORDS);
+    if (!n_words || !sm_encoder_reads_words(folder->type))
+        return true;
+    g_autofree char *path = g_build_filename(folder->path, LEXICON_FILE, NULL);
+    folder->lexicon = sm_lexicon_read(path, error);
+    return folder->lexicon &&
+           (sm_lexicon_size(folder->lexicon) == (size_t)n_words->valueint ||
+            sm_bad_input(error, "%s: it has %zu distinct words, but config.json says %d", path,
+                         sm_lexicon_size(folder->lexicon), n_words->valueint));
+}
+
 SmModelFolder *sm_model_folder_open(const char *model, GError **error) {
     g_autoptr(SmModelFolder) folder = g_new0(SmModelFolder, 1);
-    folder->path = sm_hub_resolve(model, error);
+    folder->path = sm_model_resolve(model, error);
     if (!folder->path)
         return NULL;
     g_autofree char *config_path = g_build_filename(folder->path, "config.json", NULL);
     folder->config = sm_json_read(config_path, error);
     if (!folder->config)
         return NULL;
-    g_autoptr(SmEncoder) encoder = sm_encoder_new(folder->config, (const char *[]){NULL}, error);
-    if (!encoder) {
+    if (!sm_model_folder_measure(folder, error)) {
         g_prefix_error(error, "%s: ", config_path);
         return NULL;
     }
     folder->tokenizer = sm_tokenizer_load(folder->path, error);
-    if (!folder->tokenizer || !check_vocabulary(folder, encoder->vocabulary_size, error))
-        return NULL;
-    return g_steal_pointer(&folder);
+    return folder->tokenizer && check_vocabulary(folder, error) && read_lexicon(folder, error)
+               ? g_steal_pointer(&folder)
+               : NULL;
 }
 
 void sm_model_folder_free(SmModelFolder *folder) {
@@ -48,6 +98,8 @@ void sm_model_folder_free(SmModelFolder *folder) {
     g_free(folder->path);
     cJSON_Delete(folder->config);
     sm_tokenizer_free(folder->tokenizer);
+    sm_lexicon_free(folder->lexicon);
+    g_free(folder->word_vectors);
     g_free(folder);
 }
 
@@ -67,34 +119,56 @@ static char *find_stored_name(const SmWeightFile *file, const SmTensor *tensor,
     return NULL;
 }
 
-static char *find_weights(const char *folder, GError **error) {
+static SmWeightFile *open_weights(const char *folder, GError **error) {
     static const char *const names[] = {WEIGHTS_FILE, OLDER_WEIGHTS_FILE};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(folder, names[i], NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
+            return sm_weight_file_open(path, error);
     }
     sm_bad_input(error, "%s: the folder has neither " WEIGHTS_FILE " nor " OLDER_WEIGHTS_FILE,
                  folder);
     return NULL;
 }
 
+static bool read_tensor(const SmWeightFile *file, const char *stored_name, const SmTensor *tensor,
+                        float *values, GError **error) {
+    return sm_weight_file_read(file, stored_name ? stored_name : tensor->name, tensor->n_rows,
+                               tensor->width, values, error);
+}
+
+float *sm_model_folder_read_word_table(const SmModelFolder *folder, size_t *n_rows,
+                                       GError **error) {
+    g_autoptr(SmWeightFile) file = open_weights(folder->path, error);
+    g_autoptr(SmEncoder) encoder = file ? encoder_of(folder, error) : NULL;
+    if (!encoder)
+        return NULL;
+    const SmTensor *table = sm_params_tensor(&encoder->params, 0);
+    g_autofree char *name = find_stored_name(file, table, encoder->type->prefix);
+    g_autofree float *values = g_try_new(float, table->size);
+    *n_rows = table->n_rows;
+    bool is_read = values ? read_tensor(file, name, table, values, error)
+                          : sm_fail(error, SM_ERROR_FAILED, "not enough memory for the word table");
+    return is_read ? g_steal_pointer(&values) : NULL;
+}
+
 bool sm_model_folder_read_weights(const SmModelFolder *folder, const SmEncoder *encoder,
                                   const uint64_t *seed, float *weights, GError **error) {
-    g_autofree char *path = find_weights(folder->path, error);
-    g_autoptr(SmWeightFile) file = path ? sm_weight_file_open(path, error) : NULL;
-    if (!file)
+    g_autoptr(SmWeightFile) file = NULL;
+    if (!folder->is_untrained && !(file = open_weights(folder->path, error)))
         return false;
     for (size_t i = 0; i < encoder->params.tensors->len; i++) {
         const SmTensor *tensor = sm_params_tensor(&encoder->params, i);
-        g_autofree char *name = find_stored_name(file, tensor, encoder->type->prefix);
-        if (!name && tensor->fallback) {
+        g_autofree char *name = file ? find_stored_name(file, tensor, encoder->type->prefix) : NULL;
+        if (i == 0 && folder->word_vectors) {
+            memcpy(weights, folder->word_vectors, tensor->size * sizeof *weights);
+        } else if (!name && (tensor->fallback || !file)) {
             if (!seed)
                 return sm_bad_input(error, "%s: the model has no span head (%s); train it first",
-                                    path, tensor->fallback);
+                                    file ? sm_weight_file_path(file) : folder->path,
+                                    tensor->fallback ? tensor->fallback : tensor->name);
             sm_tensor_initialize(tensor, weights, *seed);
-        } else if (!sm_weight_file_read(file, name ? name : tensor->name, tensor->n_rows,
-                                        tensor->width, weights + tensor->offset, error)) {
+        } else if (!read_tensor(file, name, tensor, weights + tensor->offset, error)) {
             return false;
         }
     }
@@ -124,23 +198,29 @@ static cJSON *saved_config(const cJSON *source, const SmEncoderType *type) {
     cJSON *config = cJSON_Duplicate(source, true);
     for (size_t i = 0; i < G_N_ELEMENTS(outdated); i++)
         cJSON_DeleteItemFromObjectCaseSensitive(config, outdated[i]);
-    cJSON_AddItemToObject(config, "architectures", cJSON_CreateStringArray(&type->architecture, 1));
+    if (type->architecture)
+        cJSON_AddItemToObject(config, "architectures",
+                              cJSON_CreateStringArray(&type->architecture, 1));
     cJSON_AddStringToObject(config, "model_type", type->name);
     return config;
 }
 
+static bool write_lexicon(const SmLexicon *lexicon, const char *folder, GError **error) {
+    g_autofree char *path = g_build_filename(folder, LEXICON_FILE, NULL);
+    return sm_write_file(path, sm_lexicon_text(lexicon), strlen(sm_lexicon_text(lexicon)), error);
+}
+
 bool sm_model_folder_write(const char *path, const SmModelFolder *source, const SmEncoder *encoder,
-                           const float *weights, const cJSON *settings, GError **error) {
+                           const float *weights, const SmTrained *trained, GError **error) {
     g_autoptr(SmOutput) output = sm_output_folder(path, error);
     if (!output)
         return false;
     const char *draft = sm_output_draft_path(output);
     g_autofree char *config_path = g_build_filename(draft, "config.json", NULL);
-    g_autofree char *settings_path = g_build_filename(draft, "spanmix.json", NULL);
     g_autofree char *weights_path = g_build_filename(draft, WEIGHTS_FILE, NULL);
     g_autoptr(cJSON) config = saved_config(source->config, encoder->type);
-    return sm_json_write(config_path, config, error) &&
-           sm_json_write(settings_path, settings, error) &&
+    return sm_json_write(config_path, config, error) && sm_trained_write(trained, draft, error) &&
+           (!source->lexicon || write_lexicon(source->lexicon, draft, error)) &&
            sm_tokenizer_save(source->tokenizer, draft, error) &&
            write_weights(weights_path, &encoder->params, weights, error) &&
            sm_output_commit(output, error);

@@ -1,13 +1,29 @@
 /* A Hugging Face model folder: config.json, the weights and the tokenizer's files. */
 #pragma once
-#include "data/tokenizer.h"
+#include "data/lexicon.h"
 #include "model/encoder.h"
+#include "model/trained.h"
 
 typedef struct {
     char *path;
     cJSON *config;
     SmTokenizer *tokenizer;
+    SmLexicon *lexicon; /* the word table's rows, where they are whole words; or NULL */
+
+    /* What the config implies. */
+    const SmEncoderType *type;
+    size_t max_length, word_size;
+
+    /* Set by sm_model_folder_adopt. */
+    float *word_vectors; /* in place of the weight file's word table, or NULL */
+    bool is_untrained;   /* no other tensor comes from that file either */
 } SmModelFolder;
+
+/* As sm_hub_resolve, but an unsupported architecture is refused before anything else is fetched. */
+char *sm_model_resolve(const char *model, GError **error);
+
+/* For commands that need no more of a model. `marks` is as for sm_tokenizer_add_marks. */
+SmTokenizer *sm_model_tokenizer(const char *model, bool marks, GError **error);
 
 /* `model` is a folder or a hub id. Refuses an unsupported architecture, and a vocabulary that does
  * not fit the model. */
@@ -15,12 +31,18 @@ SmModelFolder *sm_model_folder_open(const char *model, GError **error);
 void sm_model_folder_free(SmModelFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmModelFolder, sm_model_folder_free)
 
+/* Sets what the config implies, after a change to it. */
+bool sm_model_folder_measure(SmModelFolder *folder, GError **error);
+
+/* The weight file's word table, [*n_rows][word_size], which the caller frees. */
+float *sm_model_folder_read_word_table(const SmModelFolder *folder, size_t *n_rows, GError **error);
+
 /* Fills weights[params.size]. A span head that the folder lacks starts from `seed`; where `seed`
  * is NULL it is an error. */
 bool sm_model_folder_read_weights(const SmModelFolder *folder, const SmEncoder *encoder,
                                   const uint64_t *seed, float *weights, GError **error);
 
-/* Writes a folder like `source` with these weights, and `settings` as spanmix.json. With a head
- * per task, transformers sees the first. */
+/* Writes a folder like `source` with these weights. With a head per task, transformers sees the
+ * first. */
 bool sm_model_folder_write(const char *path, const SmModelFolder *source, const SmEncoder *encoder,
-                           const float *weights, const cJSON *settings, GError **error);
+                           const float *weights, const SmTrained *trained, GError **error);

@@ -6,7 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-static const double BETA1 = 0.9, BETA2 = 0.999, EPSILON = 1e-8;
+static const struct {
+    double beta1, beta2, epsilon;
+} methods[] = {[SM_METHOD_ADAMW] = {0.9, 0.999, 1e-8},
+               [SM_METHOD_QANET_ADAM] = {0.8, 0.999, 1e-7},
+               [SM_METHOD_ADAMAX] = {0.9, 0.999, 1e-8}};
+
 static const double CLIP_EPSILON = 1e-6; /* as in torch.nn.utils.clip_grad_norm_ */
 
 enum { BLOCK_FLOATS = 8192 };
@@ -20,7 +25,8 @@ typedef struct {
 struct SmOptimizer {
     const SmKernels *kernels;
     SmPart part;
-    SmTensor table;       /* of words */
+    SmTensor table;       /* of words; it has no rows here if it is fixed */
+    SmMethod method;      /* of the update under way */
     GArray *blocks;       /* of Block, for all other tensors */
     size_t *first_blocks; /* per slice, and one more */
     GArray *own_blocks;   /* of size_t */
@@ -73,6 +79,8 @@ SmOptimizer *sm_optimizer_new(const SmParams *params, const SmKernels *kernels, 
                                .word_has_moments = g_new0(bool, table->n_rows),
                                .zero_row = g_new0(float, table->width),
                                .row_squares = g_new(float, table->n_rows)};
+    if (params->n_fixed)
+        optimizer->table.n_rows = 0;
     cut_blocks(optimizer, params);
     for (size_t i = 0; i < SM_N_MOMENTS; i++) {
         optimizer->moments[i] =
@@ -163,7 +171,9 @@ static void update_run(SmOptimizer *optimizer, float *weights, const float *grad
         memset(m, 0, n * sizeof *m);
         memset(v, 0, n * sizeof *v);
     }
-    optimizer->kernels->adamw(weights + offset, m, v, gradients, n, step);
+    const SmKernels *kernels = optimizer->kernels;
+    (optimizer->method == SM_METHOD_ADAMAX ? kernels->adamax : kernels->adamw)(
+        weights + offset, m, v, gradients, n, step);
 }
 
 /* A row with no gradient and no moments only decays, and most rows of a short run stay so. */
@@ -188,18 +198,23 @@ void sm_optimizer_update(SmOptimizer *optimizer, float *weights, const float *gr
                          const SmWordRows *rows, double norm, const SmUpdate *update) {
     sm_profile_enter(SM_PHASE_OPTIMIZER);
     double t = (double)update->step;
+    double beta1 = methods[update->method].beta1, beta2 = methods[update->method].beta2;
     double scale = update->clip_norm > 0 ? update->clip_norm / (norm + CLIP_EPSILON) : 1;
     SmAdamStep plain = {.gradient_scale = (float)MIN(scale, 1),
-                        .beta1 = (float)BETA1,
-                        .beta2 = (float)BETA2,
-                        .gain1 = (float)(1 - BETA1),
-                        .gain2 = (float)(1 - BETA2),
-                        .epsilon = (float)EPSILON,
-                        .step_size = (float)(update->rate / (1 - pow(BETA1, t))),
-                        .inv_root_bias2 = (float)(1 / sqrt(1 - pow(BETA2, t))),
+                        .beta1 = (float)beta1,
+                        .beta2 = (float)beta2,
+                        .gain1 = (float)(1 - beta1),
+                        .gain2 = (float)(1 - beta2),
+                        .epsilon = (float)methods[update->method].epsilon,
+                        .step_size = (float)(update->rate / (1 - pow(beta1, t))),
+                        .inv_root_bias2 = (float)(1 / sqrt(1 - pow(beta2, t))),
                         .weight_retained = 1};
     SmAdamStep decaying = plain;
-    decaying.weight_retained = (float)(1 - update->rate * update->weight_decay);
+    if (update->method == SM_METHOD_ADAMW)
+        decaying.weight_retained = (float)(1 - update->rate * update->weight_decay);
+    else
+        decaying.l2 = (float)update->weight_decay;
+    optimizer->method = update->method;
     bool is_first = update->step == 1;
 #pragma omp parallel
     {
@@ -213,5 +228,18 @@ void sm_optimizer_update(SmOptimizer *optimizer, float *weights, const float *gr
 #pragma omp for schedule(dynamic, 128)
         for (size_t word = 0; word < optimizer->table.n_rows; word++)
             update_word(optimizer, weights, gradients, rows, word, &decaying, is_first);
+    }
+}
+
+void sm_optimizer_average(const SmOptimizer *optimizer, float *average, const float *weights,
+                          int64_t step, double decay) {
+    double warming = (double)(1 + step) / (double)(10 + step);
+    float gain = (float)(1 - MIN(decay, warming));
+#pragma omp parallel for schedule(static)
+    for (size_t b = 0; b < optimizer->own_blocks->len; b++) {
+        const Block *block = block_at(optimizer, g_array_index(optimizer->own_blocks, size_t, b));
+#pragma omp simd
+        for (size_t i = block->offset; i < block->offset + block->size; i++)
+            average[i] += gain * (weights[i] - average[i]);
     }
 }

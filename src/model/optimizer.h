@@ -1,17 +1,21 @@
-/* Gradient clipping and PyTorch's AdamW, over flat arrays.
+/* Gradient clipping and PyTorch's AdamW, Adam or Adamax, over flat arrays.
  *
  * Several replicas may divide the work: each updates its own share of every slice, and touches
  * only those moments. The word table is the exception. Every replica updates all of it, since its
- * gradient is a few rows but its update is dense. */
+ * gradient is a few rows but its update is dense. A fixed table has no update, and no moments. */
 #pragma once
 #include "base/error.h"
 #include "kernels/kernels.h"
 #include "model/params.h"
 
+/* In the last two, the weight decay is an L2 penalty that joins the clipped gradient. */
+typedef enum { SM_METHOD_ADAMW, SM_METHOD_QANET_ADAM, SM_METHOD_ADAMAX } SmMethod;
+
 typedef struct {
     int64_t step; /* from 1; step 1 starts from zero moments */
     double rate, weight_decay;
     double clip_norm; /* 0 does not clip */
+    SmMethod method;
 } SmUpdate;
 
 typedef struct {
@@ -50,6 +54,11 @@ void sm_optimizer_square(SmOptimizer *optimizer, const float *gradients, const S
 
 /* The gradient's norm, from the squares summed over all parts. */
 double sm_optimizer_norm(const SmOptimizer *optimizer, const double *squares);
+
+/* Moves this part's shares of `average` towards the weights, after the update of `step`. The decay
+ * is at most (1 + step) / (10 + step), so that the average follows a short run too. */
+void sm_optimizer_average(const SmOptimizer *optimizer, float *average, const float *weights,
+                          int64_t step, double decay);
 
 void sm_optimizer_update(SmOptimizer *optimizer, float *weights, const float *gradients,
                          const SmWordRows *rows, double norm, const SmUpdate *update);

@@ -18,6 +18,7 @@ typedef struct {
     size_t offset, size;
     /* Set where a pretrained model may lack the tensor: the name to try before starting afresh. */
     const char *fallback;
+    float deviation; /* of a weight's starting values; 0 means BERT's */
 } SmTensor;
 
 /* A stretch whose gradient becomes final at one moment of the backward pass. Slices are in the
@@ -30,6 +31,7 @@ typedef struct {
     GArray *tensors; /* of SmTensor, by offset */
     GArray *slices;  /* of SmSlice */
     size_t size;     /* of a flat array, in floats */
+    size_t n_fixed;  /* the size of the word table if training leaves it alone, or else 0 */
 } SmParams;
 
 void sm_params_init(SmParams *params);

@@ -1,6 +1,7 @@
 /* What a forward and backward pass works on: a chunk of windows, and the flat arrays. */
 #pragma once
 #include "data/window.h"
+#include "data/word.h"
 #include "kernels/kernels.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     size_t n_examples, n_tokens;
     const SmExample *examples;
     const int32_t *tokens;
+    const SmWord *words; /* beside the tokens, for an encoder that reads words */
     /* For each token, the row of the word table's gradient that takes its share. The trainer
      * numbers the rows that a step uses from 0, which makes them one short, dense array. */
     const int32_t *gradient_rows;
@@ -23,6 +25,7 @@ typedef struct {
 typedef struct {
     const SmKernels *kernels;
     const float *weights;
+    const float *fixed_words; /* a word table that is not trained, and so not averaged */
     /* NULL for a forward pass alone, which drops nothing and keeps no activations. */
     float *gradients;
     /* Adds to the gradients. Otherwise they are overwritten, except for the word table's, which

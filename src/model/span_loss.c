@@ -1,15 +1,8 @@
 #include "model/span_loss.h"
 
-#include <math.h>
+#include "model/layers/softmax.h"
 
-static double log_sum_exp(const float *x, size_t n, size_t stride) {
-    double largest = x[0], sum = 0;
-    for (size_t i = 1; i < n; i++)
-        largest = MAX(largest, x[i * stride]);
-    for (size_t i = 0; i < n; i++)
-        sum += exp(x[i * stride] - largest);
-    return largest + log(sum);
-}
+#include <math.h>
 
 double sm_span_loss(const SmWindow *window, const float *logits, float *d_logits, double scale) {
     static const SmTokenSpan no_answer = {0, 0};
@@ -19,8 +12,9 @@ double sm_span_loss(const SmWindow *window, const float *logits, float *d_logits
     float gold_scores[SM_MAX_GOLD_SPANS];
     for (size_t g = 0; g < n_gold; g++)
         gold_scores[g] = logits[2 * (size_t)gold[g].first] + logits[2 * (size_t)gold[g].last + 1];
-    double log_gold = log_sum_exp(gold_scores, n_gold, 1);
-    double log_all[2] = {log_sum_exp(logits, n_tokens, 2), log_sum_exp(logits + 1, n_tokens, 2)};
+    double log_gold = sm_log_sum_exp(gold_scores, n_gold, 1);
+    double log_all[2] = {sm_log_sum_exp(logits, n_tokens, 2),
+                         sm_log_sum_exp(logits + 1, n_tokens, 2)};
 
     for (size_t i = 0; i < 2 * n_tokens; i++)
         d_logits[i] = (float)(scale / 2 * exp(logits[i] - log_all[i % 2]));

@@ -59,7 +59,7 @@ bool sm_assess_periodically(SmRun *run, SmTeam *team, GError **error) {
         sm_steering_take_scores(&state->progress, sm_inputs_sampler(run->inputs, stage), scores);
     if (is_best) {
         sm_team_collect(team, false);
-        memcpy(state->best_weights, state->weights, state->n_weights * sizeof(float));
+        memcpy(state->best_weights, sm_run_model_weights(run), state->n_weights * sizeof(float));
     }
     log_main_scores(run, scores, is_best);
     if (step == 0 && scores->child) {

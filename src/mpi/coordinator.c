@@ -60,6 +60,8 @@ static bool form_team(Job *job, GError **error) {
             .max_batch = sm_config_max_batch(config),
             .max_length = sm_config_max_length(config),
             .chunk_tokens = (size_t)config->chunk_tokens,
+            .lexicon = job->run->model->lexicon,
+            .average_decay = config->weight_averaging,
             .threads = (int)config->threads,
             .fixed_chunks = config->reproducible ? (size_t)config->reproducible_chunks : 0,
             .fixed_tiles = config->reproducible ? (size_t)config->reproducible_tiles : 0},

@@ -11,7 +11,7 @@ enum { CHUNK_TOKENS = 1536 };
 struct SmPredictor {
     SmModelFolder *model;
     SmTeam *team;
-    size_t max_length;
+    SmTrained trained;
 };
 
 static bool keep_in_touch(G_GNUC_UNUSED void *data) {
@@ -20,45 +20,38 @@ static bool keep_in_touch(G_GNUC_UNUSED void *data) {
 }
 
 /* Loading alone would fall back to the first head. */
-static bool check_head(const SmModelFolder *model, const char *head, GError **error) {
-    g_autofree char *path = g_build_filename(model->path, "spanmix.json", NULL);
-    g_autoptr(cJSON) settings = sm_json_read(path, NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    const cJSON *name;
-    cJSON_ArrayForEach (name, sm_json_get(settings, "heads"))
-        if (cJSON_IsString(name))
-            g_ptr_array_add(names, name->valuestring);
-    if (names->len == 0)
+static bool check_head(const SmModelFolder *model, char **names, const char *head, GError **error) {
+    guint n_names = g_strv_length(names);
+    if (n_names == 0)
         return !head || sm_bad_input(error,
                                      "%s: the model has one head for all tasks, so leave "
                                      "out --head",
                                      model->path);
-    if (!head && names->len > 1)
+    if (!head && n_names > 1)
         return sm_bad_input(error,
                             "%s: the model has a head per task, so choose one with --head, "
                             "such as '%s'",
-                            model->path, (const char *)names->pdata[0]);
-    return !head ||
-           sm_table_find_row(names->pdata, names->len, sizeof(char *), head, "head", error);
+                            model->path, names[0]);
+    return !head || sm_table_find_row(names, n_names, sizeof(char *), head, "head", error);
 }
 
 static bool load(SmPredictor *predictor, const SmPredictorOptions *options, GError **error) {
     const char *const heads[] = {options->head, NULL};
     SmModelFolder *model = predictor->model = sm_model_folder_open(options->model, error);
-    if (!model || !check_head(model, options->head, error))
+    if (!model || !sm_trained_read(&predictor->trained, model->path, error) ||
+        !check_head(model, predictor->trained.heads, options->head, error))
         return false;
-    g_autoptr(SmEncoder) shape = sm_encoder_new(model->config, heads, NULL);
-    predictor->max_length = shape->max_length;
     predictor->team =
         sm_team_new(&(SmTeamOptions){.model_config = model->config,
                                      .heads = heads,
-                                     .max_length = shape->max_length,
-                                     .chunk_tokens = MAX(shape->max_length, CHUNK_TOKENS),
+                                     .max_length = model->max_length,
+                                     .chunk_tokens = MAX(model->max_length, CHUNK_TOKENS),
+                                     .lexicon = model->lexicon,
                                      .threads = options->threads},
                     error);
-    if (!predictor->team ||
-        !sm_model_folder_read_weights(model, shape, NULL, sm_team_replica(predictor->team)->weights,
-                                      error))
+    SmReplica *replica = predictor->team ? sm_team_replica(predictor->team) : NULL;
+    if (!replica ||
+        !sm_model_folder_read_weights(model, replica->encoder, NULL, replica->weights, error))
         return false;
     sm_team_share(predictor->team, false);
     return true;
@@ -72,6 +65,7 @@ bool sm_predictor_run(const SmPredictorOptions *options,
     bool ok = load(&predictor, options, error) && job(&predictor, data, error);
     sm_stop_set_probe(NULL, NULL);
     sm_team_free(predictor.team);
+    sm_trained_clear(&predictor.trained);
     sm_model_folder_free(predictor.model);
     return ok;
 }
@@ -85,7 +79,11 @@ const char *sm_predictor_folder(const SmPredictor *predictor) {
 }
 
 int32_t sm_predictor_max_length(const SmPredictor *predictor) {
-    return (int32_t)predictor->max_length;
+    return (int32_t)predictor->model->max_length;
+}
+
+const SmTrained *sm_predictor_trained(const SmPredictor *predictor) {
+    return &predictor->trained;
 }
 
 bool sm_predictor_evaluate(SmPredictor *predictor, SmDataset *dataset, SmEvaluation *evaluation,

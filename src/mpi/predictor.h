@@ -1,6 +1,7 @@
 /* Runs a trained model over a dataset, on all ranks. Rank 0 only, as every command is. */
 #pragma once
 #include "eval/evaluation.h"
+#include "model/trained.h"
 
 typedef struct {
     const char *model; /* a folder or a hub id */
@@ -18,6 +19,7 @@ bool sm_predictor_run(const SmPredictorOptions *options,
 const SmTokenizer *sm_predictor_tokenizer(const SmPredictor *predictor);
 const char *sm_predictor_folder(const SmPredictor *predictor);
 int32_t sm_predictor_max_length(const SmPredictor *predictor);
+const SmTrained *sm_predictor_trained(const SmPredictor *predictor);
 
 /* Feeds the evaluation the logits of all its windows. */
 bool sm_predictor_evaluate(SmPredictor *predictor, SmDataset *dataset, SmEvaluation *evaluation,

@@ -46,7 +46,8 @@ SmTeam *sm_team_new(const SmTeamOptions *options, GError **error) {
                                             .chunk_tokens = options->chunk_tokens,
                                             .trains = options->max_batch > 0,
                                             .exact_sums = options->fixed_chunks > 0,
-                                            .n_tiles = options->fixed_tiles},
+                                            .n_tiles = options->fixed_tiles,
+                                            .average_decay = options->average_decay},
                                 .threads = options->threads,
                                 .description_bytes = strlen(team->worker.description) + 1}};
     if (!sm_orders_give(&team->worker, order, error))
@@ -58,6 +59,8 @@ SmTeam *sm_team_new(const SmTeamOptions *options, GError **error) {
                                            .chunk_multiple = options->fixed_chunks,
                                            .cost = team->worker.replica->encoder->cost});
     team->round = sm_batch_new(round_windows, options->max_length);
+    if (sm_encoder_reads_words(team->worker.replica->encoder->type))
+        sm_batch_read_words(team->round, options->lexicon);
     team->chunk_of = g_new(size_t, round_windows);
     return g_steal_pointer(&team);
 }

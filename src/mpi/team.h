@@ -9,6 +9,8 @@ typedef struct {
     const char *const *heads; /* as for sm_encoder_new */
     size_t max_batch;         /* 0 for a team that only predicts */
     size_t max_length, chunk_tokens;
+    const SmLexicon *lexicon; /* the model's, or NULL; borrowed */
+    double average_decay;
     int threads; /* or 0 */
     /* Either both are 0, or results do not depend on the ranks and threads. */
     size_t fixed_chunks, fixed_tiles;

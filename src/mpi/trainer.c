@@ -105,7 +105,8 @@ static bool take_step(Trainer *trainer, GError **error) {
     SmUpdate update = {.step = step,
                        .rate = sm_stage_learning_rate(stage, step, sampler->n_steps),
                        .weight_decay = stage->weight_decay,
-                       .clip_norm = stage->clip_norm};
+                       .clip_norm = stage->clip_norm,
+                       .method = run->config->recipe->method};
     SmStepResult result =
         sm_team_train(trainer->team, trainer->batch, &update, (float)stage->dropout);
 
@@ -131,9 +132,14 @@ static void end_stage(Trainer *trainer) {
     SmProgress *progress = trainer->progress;
     if (progress->in_stage.step < current_sampler(trainer)->n_steps)
         sm_log("stopping the stage early, after step %" G_GINT64_FORMAT, progress->step);
+    const float *kept = sm_run_model_weights(trainer->run);
     if (progress->in_stage.best_step > 0) {
         sm_log("keeping the model of step %" G_GINT64_FORMAT, progress->in_stage.best_step);
-        memcpy(state->weights, state->best_weights, state->n_weights * sizeof(float));
+        kept = state->best_weights;
+    }
+    if (kept != state->weights) {
+        sm_team_collect(trainer->team, false);
+        memcpy(state->weights, kept, state->n_weights * sizeof(float));
         sm_team_share(trainer->team, false);
     }
     progress->stage++;
@@ -176,6 +182,8 @@ bool sm_trainer_run(SmRun *run, SmTeam *team, const SmTrainerOptions *options, G
     g_autofree SmDraw *draws = g_new(SmDraw, sm_config_max_batch(config));
     g_autoptr(SmBatch) batch =
         sm_batch_new(sm_config_max_batch(config), sm_config_max_length(config));
+    if (config->recipe->reads_words)
+        sm_batch_read_words(batch, run->model->lexicon);
     Trainer trainer = {.run = run,
                        .team = team,
                        .progress = &run->state.progress,

@@ -66,19 +66,31 @@ static void share(SmWorker *worker, bool with_moments) {
     SmReplica *replica = worker->replica;
     const SmParams *params = &replica->encoder->params;
     sm_world_broadcast(replica->weights, params->size * sizeof(float));
-    worker->weights_are_scattered = false;
+    worker->weights_are_scattered = worker->average_is_scattered = false;
+    replica->average_is_live = replica->average && with_moments;
+    if (replica->average_is_live)
+        sm_world_broadcast(replica->average + params->n_fixed,
+                           (params->size - params->n_fixed) * sizeof(float));
     for (size_t i = 0; i < SM_N_MOMENTS && with_moments && worker->exchange; i++) {
         float *moment = sm_optimizer_moment(replica->optimizer, i);
-        sm_world_broadcast(moment, sm_params_slice(params, 0).size * sizeof *moment);
+        if (!params->n_fixed)
+            sm_world_broadcast(moment, sm_params_slice(params, 0).size * sizeof *moment);
         sm_exchange_move(worker->exchange, moment, SM_ROOT_TO_OWNERS);
     }
     if (replica->optimizer) /* even a checkpoint that was refused may have written to them */
         sm_optimizer_moments_changed(replica->optimizer);
 }
 
+static void gather_average(SmWorker *worker) {
+    if (worker->exchange && worker->average_is_scattered)
+        sm_exchange_move(worker->exchange, worker->replica->average, SM_OWNERS_TO_ALL);
+    worker->average_is_scattered = false;
+}
+
 static void collect(SmWorker *worker, bool with_moments) {
     if (!worker->exchange)
         return;
+    gather_average(worker);
     if (worker->weights_are_scattered)
         sm_exchange_move(worker->exchange, worker->replica->weights, SM_OWNERS_TO_ALL);
     worker->weights_are_scattered = false;
@@ -125,8 +137,8 @@ static void train(SmWorker *worker, const SmOrder *order) {
     worker->gradient_norm = sm_optimizer_norm(replica->optimizer, worker->totals);
     if (!isfinite(worker->gradient_norm))
         return;
-    sm_optimizer_update(replica->optimizer, replica->weights, replica->gradients,
-                        &replica->word_rows, worker->gradient_norm, &order->step.update);
+    sm_replica_update(replica, worker->gradient_norm, &order->step.update);
+    worker->average_is_scattered = replica->average_is_live;
     worker->weights_are_scattered = true;
 }
 
@@ -137,6 +149,7 @@ static void roll_call(void) {
 
 static void predict(SmWorker *worker, const SmOrder *order) {
     receive_plan(worker, order->step.size);
+    gather_average(worker);
     SmReplicaHooks hooks = begin_passes(worker, false);
     sm_replica_predict(worker->replica, worker->plan, &hooks);
     end_passes(worker);

@@ -5,7 +5,8 @@
 typedef enum {
     SM_ORDER_ROLL_CALL, /* keeps idle ranks from timing out, and collects requests to stop */
     SM_ORDER_SET_UP,
-    SM_ORDER_SHARE,   /* rank 0's weights, and with_moments its moments, go to the ranks */
+    SM_ORDER_SHARE,   /* rank 0's weights, and with_moments its moments and average, go to the ranks
+                       */
     SM_ORDER_COLLECT, /* the reverse */
     SM_ORDER_TRAIN,
     SM_ORDER_PREDICT,
@@ -39,6 +40,7 @@ typedef struct {
     SmReplica *replica;
     struct SmExchange *exchange; /* NULL on a single rank, or without training */
     bool weights_are_scattered;  /* only each share's owner has its last update */
+    bool average_is_scattered;
 
     /* Results of the last step, on every rank. A gradient that is not finite updates nothing. */
     const double *losses; /* by slot */

@@ -1,6 +1,6 @@
 /* The windows of one step, or of one round of evaluation, in the order they were drawn. */
 #pragma once
-#include "data/dataset.h"
+#include "data/word_reader.h"
 #include "model/pass.h"
 
 typedef struct {
@@ -8,11 +8,17 @@ typedef struct {
     size_t n_examples, n_tokens;
     SmExample *examples;
     int32_t *tokens; /* end to end */
+    /* Both are NULL unless the batch is for an encoder that reads words. */
+    SmWord *words;
+    SmWordReader *word_reader;
 } SmBatch;
 
 SmBatch *sm_batch_new(size_t capacity, size_t max_length);
 void sm_batch_free(SmBatch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmBatch, sm_batch_free)
+
+/* From now on, windows come with their words. Borrows the lexicon, which may be NULL. */
+void sm_batch_read_words(SmBatch *batch, const SmLexicon *lexicon);
 
 void sm_batch_clear(SmBatch *batch);
 

@@ -38,7 +38,7 @@ static const struct {
 };
 
 static const char *const flat_names[] = {"weights", "first_moments", "second_moments",
-                                         "best_weights"};
+                                         "average_weights", "best_weights"};
 
 /* NULL for an array that this checkpoint does without. A stage's first step resets the moments. */
 static float *flat_array(const SmCheckpoint *checkpoint, size_t index) {
@@ -47,6 +47,8 @@ static float *flat_array(const SmCheckpoint *checkpoint, size_t index) {
         return checkpoint->weights;
     if (index <= SM_N_MOMENTS)
         return in_stage->step > 0 ? checkpoint->moments[index - 1] : NULL;
+    if (index == SM_N_MOMENTS + 1)
+        return in_stage->step > 0 ? checkpoint->average : NULL;
     return in_stage->best_step > 0 ? checkpoint->best_weights : NULL;
 }
 
@@ -58,6 +60,8 @@ static bool write_file(const char *path, const SmCheckpoint *checkpoint, GError 
     g_autofree char *results = sm_json_print(checkpoint->results, false);
     sm_h5_set_string(file, "run_id", checkpoint->run_id);
     sm_h5_set_integer(file, "tasks", (int64_t)checkpoint->n_tasks);
+    if (checkpoint->average)
+        sm_h5_set_integer(file, "averages", 1);
     for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
         sm_h5_set_integer(file, counters[i].name,
                           *(const int64_t *)(progress + counters[i].offset));
@@ -183,6 +187,8 @@ cJSON *sm_checkpoint_describe(const char *path, GError **error) {
                                .n_weights = n_weights,
                                .moments = {scratch, scratch},
                                .best_weights = scratch};
+    if (sm_h5_get_integer(file, "averages", &(int64_t){0}, NULL))
+        checkpoint.average = scratch;
     if (!scratch || !read_contents(file, &checkpoint, error))
         return NULL;
     cJSON_Delete(checkpoint.results);

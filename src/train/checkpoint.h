@@ -11,9 +11,10 @@ typedef struct {
     GString *log;   /* log.jsonl so far */
     cJSON *results; /* the final scores so far */
 
-    size_t n_weights;
+    size_t n_weights; /* a fixed word table is left out */
     float *weights, *moments[SM_N_MOMENTS];
     float *best_weights; /* stored while progress.in_stage.best_step is not 0 */
+    float *average;      /* stored along with the moments; NULL in a run without one */
 } SmCheckpoint;
 
 /* Writes into the folder, then removes all but the newest `n_kept`. */

@@ -1,5 +1,6 @@
 #include "train/config.h"
 
+#include "train/config_encoder.h"
 #include "train/config_stage.h"
 
 #include <string.h>
@@ -11,18 +12,22 @@ const char *const sm_split_names[SM_N_SPLITS] = {"train", "dev", "test"};
 typedef struct {
     SmConfig config;
     int64_t version;
-    int encoder;
-    const cJSON *tasks, *stages, *provenance;
+    const char *encoder;
+    const cJSON *sizes, *tasks, *stages, *provenance;
 } Fields;
 
-static const char *const encoders[] = {"bert", NULL};
 static const char *const head_kinds[] = {"shared", "per_task", NULL};
 
 #define AT(field) offsetof(Fields, field)
 static const SmSetting run_keys[] = {
     {"format_version", SM_SETTING_INTEGER, AT(version), "1", 1, SM_CONFIG_VERSION, NULL},
     {"model", SM_SETTING_STRING, .offset = AT(config.model)},
-    {"encoder", SM_SETTING_CHOICE, AT(encoder), "\"bert\"", .choices = encoders},
+    {"encoder", SM_SETTING_STRING, AT(encoder), .fallback = "\"bert\""},
+    {"drqa", SM_SETTING_JSON, AT(sizes), .fallback = SM_UNSET},
+    {"qanet", SM_SETTING_JSON, AT(sizes), .fallback = SM_UNSET},
+    {"word_vectors", SM_SETTING_STRING, AT(config.word_vectors), .fallback = SM_UNSET},
+    {"weight_averaging", SM_SETTING_NUMBER, AT(config.weight_averaging), SM_UNSET, 0, 1, NULL},
+    {"mark_tokens", SM_SETTING_BOOLEAN, AT(config.mark_tokens), .fallback = SM_UNSET},
     {"tasks", SM_SETTING_JSON, .offset = AT(tasks)},
     {"heads", SM_SETTING_CHOICE, AT(config.heads), "\"shared\"", .choices = head_kinds},
     {"eval_at_start", SM_SETTING_BOOLEAN, AT(config.eval_at_start), .fallback = "false"},
@@ -138,17 +143,22 @@ static bool read_stages(SmConfig *config, const cJSON *json, GError **error) {
     return true;
 }
 
-static bool read_config(SmConfig *config, const cJSON *json, const char *folder, GError **error) {
+static bool read_config(SmConfig *config, cJSON *json, const char *folder, GError **error) {
     Fields fields = {.config = *config};
     if (cJSON_GetNumberValue(sm_json_get(json, "format_version")) > SM_CONFIG_VERSION)
         return sm_bad_input(error, "\"format_version\" is newer than this spanmix, which reads %d",
                             SM_CONFIG_VERSION);
     if (!sm_json_check_unique_keys(json, error) ||
         !check_keys(json, (const SmSetting *[]){run_keys, sm_stage_keys, NULL}, error) ||
+        !sm_recipe_choose(json, &fields.config, error) ||
         !sm_settings_read(run_keys, json, NULL, &fields, config->resolved, error))
         return false;
     *config = fields.config;
     cJSON_DeleteItemFromObjectCaseSensitive(config->resolved, "provenance");
+    if (!sm_recipe_check_keys(config, error))
+        return false;
+    if (config->word_vectors)
+        config->word_vectors = resolve_path(config->resolved, "word_vectors", folder);
 
     g_autofree char *local_model = g_build_filename(folder, config->model, NULL);
     if (g_path_is_absolute(config->model) || config->model[0] == '.' ||

@@ -2,6 +2,7 @@
 #pragma once
 #include "data/kind.h"
 #include "data/window.h"
+#include "model/optimizer.h"
 #include "train/schedule.h"
 
 typedef enum { SM_SPLIT_TRAIN, SM_SPLIT_DEV, SM_SPLIT_TEST, SM_N_SPLITS } SmSplit;
@@ -23,6 +24,15 @@ typedef struct {
 enum { SM_BATCHES_MIXED, SM_BATCHES_SINGLE_TASK };
 enum { SM_GOLD_FIRST, SM_GOLD_ALL };
 enum { SM_HEADS_SHARED, SM_HEADS_PER_TASK };
+enum { SM_DECAY_LINEAR, SM_DECAY_NONE };
+
+/* A value of "encoder", and how that encoder is trained. */
+typedef struct {
+    const char *name;
+    SmMethod method;
+    bool reads_words, warms_up_by_logarithm;
+    const char *defaults; /* JSON: the keys whose default differs from BERT's */
+} SmRecipe;
 
 /* A run without "stages" has one. */
 typedef struct {
@@ -33,6 +43,8 @@ typedef struct {
     int batches, gold_spans;
     double answerless_share; /* of the windows without the answer, the share that a pass keeps */
     double learning_rate, warmup, weight_decay, clip_norm;
+    int rate_decay;
+    bool warms_up_by_logarithm;
     double dropout; /* negative keeps the model's */
     SmWindowing windowing;
     int64_t max_answer;
@@ -43,6 +55,10 @@ typedef struct {
 
 typedef struct {
     const char *model; /* an absolute folder, or a hub id */
+    const SmRecipe *recipe;
+    const char *word_vectors; /* absolute, or NULL */
+    bool mark_tokens;
+    double weight_averaging; /* the decay, or 0 */
     size_t n_tasks, n_stages;
     SmTask tasks[SM_MAX_TASKS];
     const char *task_names[SM_MAX_TASKS + 1]; /* ends with NULL */
@@ -76,5 +92,5 @@ size_t sm_config_max_batch(const SmConfig *config);
 const char *const *sm_config_heads(const SmConfig *config);
 int32_t sm_config_head_of(const SmConfig *config, size_t task);
 
-/* The rate of a stage's step, counted from 1: linear warm-up, then linear decay to 0. */
+/* The rate of a stage's step, counted from 1: warm-up, then any linear decay to 0. */
 double sm_stage_learning_rate(const SmStage *stage, int64_t step, int64_t n_steps);

@@ -12,6 +12,7 @@ typedef struct {
 
 static const char *const batch_kinds[] = {"mixed", "single_task", NULL};
 static const char *const gold_kinds[] = {"first", "all", NULL};
+static const char *const decay_kinds[] = {"linear", "none", NULL};
 
 #define AT(field) offsetof(Fields, field)
 const SmSetting sm_stage_keys[] = {
@@ -25,6 +26,7 @@ const SmSetting sm_stage_keys[] = {
     {"gold_spans", SM_SETTING_CHOICE, AT(stage.gold_spans), "\"first\"", .choices = gold_kinds},
     {"learning_rate", SM_SETTING_NUMBER, AT(stage.learning_rate), "3e-5", 0, 1e30, NULL},
     {"warmup", SM_SETTING_NUMBER, AT(stage.warmup), "0", 0, 1e10, NULL},
+    {"rate_decay", SM_SETTING_CHOICE, AT(stage.rate_decay), SM_UNSET, .choices = decay_kinds},
     {"weight_decay", SM_SETTING_NUMBER, AT(stage.weight_decay), "0", 0, 1e3, NULL},
     {"clip_norm", SM_SETTING_NUMBER, AT(stage.clip_norm), "1", 0, 1e30, NULL},
     {"dropout", SM_SETTING_NUMBER, AT(stage.dropout), "null", 0, 0.99, NULL},
@@ -136,6 +138,7 @@ bool sm_stage_read(const cJSON *json, const cJSON *base, const SmConfig *config,
         !read_train_on(fields.train_on, config, train_on, error))
         return false;
     *stage = fields.stage;
+    stage->warms_up_by_logarithm = config->recipe->warms_up_by_logarithm;
     stage->windowing = (SmWindowing){(int32_t)fields.max_length, (int32_t)fields.window_step,
                                      (int32_t)fields.max_question};
 
@@ -156,6 +159,9 @@ bool sm_stage_read(const cJSON *json, const cJSON *base, const SmConfig *config,
 double sm_stage_learning_rate(const SmStage *stage, int64_t step, int64_t n_steps) {
     double done = (double)(step - 1), total = (double)n_steps;
     double warmup = ceil(stage->warmup < 1 ? stage->warmup * total : stage->warmup);
+    if (done < warmup)
+        return stage->learning_rate *
+               (stage->warms_up_by_logarithm ? log(done + 2) / log(warmup + 1) : done / warmup);
     return stage->learning_rate *
-           (done < warmup ? done / warmup : (total - done) / (total - warmup));
+           (stage->rate_decay == SM_DECAY_NONE ? 1 : (total - done) / (total - warmup));
 }

@@ -104,13 +104,15 @@ static double evaluation_flops(const SmConfig *config, const SmInputs *inputs, s
 
 static void describe_memory(GString *text, const SmConfig *config, SmEncoder *encoder,
                             size_t n_ranks) {
-    size_t flat = encoder->params.size * sizeof(float);
-    size_t table = sm_params_slice(&encoder->params, 0).size * sizeof(float);
+    size_t fixed = encoder->params.n_fixed * sizeof(float);
+    size_t flat = encoder->params.size * sizeof(float) - fixed;
+    size_t table = sm_params_slice(&encoder->params, 0).size * sizeof(float) - fixed;
+    size_t average = config->weight_averaging > 0 ? flat : 0;
     size_t n_chunks = config->reproducible ? (size_t)config->reproducible_chunks : n_ranks;
     size_t chunk_tokens =
         MIN((size_t)config->chunk_tokens,
             sm_divide_up(sm_config_max_batch(config), n_chunks) * sm_config_max_length(config));
-    size_t common = flat + (flat - table) * (config->reproducible ? 3 : 1) +
+    size_t common = fixed + average + flat + (flat - table) * (config->reproducible ? 3 : 1) +
                     sm_encoder_activation_bytes(encoder, chunk_tokens);
     bool keeps_best = false;
     for (size_t stage = 0; stage < config->n_stages; stage++)
@@ -120,7 +122,7 @@ static void describe_memory(GString *text, const SmConfig *config, SmEncoder *en
     g_autofree char *first = g_format_size_full(common + saved - flat, G_FORMAT_SIZE_IEC_UNITS);
     g_autofree char *other = g_format_size_full(
         common + SM_N_MOMENTS * (table + (flat - table) / n_ranks), G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *checkpoint = g_format_size_full(saved, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *checkpoint = g_format_size_full(saved + average, G_FORMAT_SIZE_IEC_UNITS);
     g_string_append_printf(text, "Expected memory: up to %s on rank 0", first);
     if (n_ranks > 1)
         g_string_append_printf(text, " and %s on each other rank", other);

@@ -4,7 +4,7 @@
 
 SmPlan *sm_plan_new(size_t max_examples, size_t max_length, GError **error) {
     g_autoptr(SmPlan) plan = g_new0(SmPlan, 1);
-    sm_plan_resize(plan, (SmPlanSize){max_examples, max_examples, max_examples * max_length});
+    sm_plan_resize(plan, (SmPlanSize){max_examples, max_examples, max_examples * max_length, true});
     plan->block = sm_array_new(plan->n_bytes, "the windows of a step", error);
     return plan->block ? g_steal_pointer(&plan) : NULL;
 }
@@ -23,6 +23,7 @@ void sm_plan_resize(SmPlan *plan, SmPlanSize size) {
     plan->examples = sm_arena_take(&arena, size.n_examples, sizeof *plan->examples);
     plan->slots = sm_arena_take(&arena, size.n_examples, sizeof *plan->slots);
     plan->tokens = sm_arena_take(&arena, size.n_tokens, sizeof *plan->tokens);
+    plan->words = size.has_words ? sm_arena_take(&arena, size.n_tokens, sizeof *plan->words) : NULL;
     plan->n_bytes = arena.n_bytes;
 }
 
@@ -32,5 +33,6 @@ SmChunk sm_plan_chunk(const SmPlan *plan, size_t index, const int32_t *gradient_
                      .n_tokens = chunk->n_tokens,
                      .examples = plan->examples + chunk->first_example,
                      .tokens = plan->tokens + chunk->first_token,
+                     .words = plan->words ? plan->words + chunk->first_token : NULL,
                      .gradient_rows = gradient_rows ? gradient_rows + chunk->first_token : NULL};
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     size_t n_chunks, n_examples, n_tokens;
+    bool has_words;
 } SmPlanSize;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     SmExample *examples; /* chunk after chunk */
     size_t *slots;       /* each example's place in the batch */
     int32_t *tokens;
+    SmWord *words; /* beside the tokens, or NULL */
     void *block;
     size_t n_bytes;
 } SmPlan;

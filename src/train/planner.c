@@ -34,7 +34,8 @@ static size_t length_of(const SmBatch *batch, size_t slot) {
 }
 
 static void pack(const SmBatch *batch, const size_t *chunk_of, size_t n_chunks, SmPlan *plan) {
-    sm_plan_resize(plan, (SmPlanSize){n_chunks, batch->n_examples, batch->n_tokens});
+    sm_plan_resize(
+        plan, (SmPlanSize){n_chunks, batch->n_examples, batch->n_tokens, batch->words != NULL});
     SmPlannedChunk *chunks = memset(plan->chunks, 0, n_chunks * sizeof *chunks);
     for (size_t slot = 0; slot < batch->n_examples; slot++)
         if (chunk_of[slot] + 1 < n_chunks) {
@@ -51,9 +52,12 @@ static void pack(const SmBatch *batch, const size_t *chunk_of, size_t n_chunks, 
         plan->slots[index] = slot;
         plan->examples[index] = batch->examples[slot];
         plan->examples[index].first_token = chunk->n_tokens;
-        memcpy(plan->tokens + chunk->first_token + chunk->n_tokens,
-               batch->tokens + batch->examples[slot].first_token,
+        size_t to = chunk->first_token + chunk->n_tokens, from = batch->examples[slot].first_token;
+        memcpy(plan->tokens + to, batch->tokens + from,
                length_of(batch, slot) * sizeof *plan->tokens);
+        if (batch->words)
+            memcpy(plan->words + to, batch->words + from,
+                   length_of(batch, slot) * sizeof *plan->words);
         chunk->n_tokens += length_of(batch, slot);
     }
 }

@@ -19,6 +19,9 @@ static bool prepare_training(SmReplica *replica, GError **error) {
     return (replica->optimizer =
                 sm_optimizer_new(&encoder->params, replica->kernels, replica->part, error)) &&
            (replica->gradients = sm_array_new(size * sizeof(float), "the gradients", error)) &&
+           (replica->options.average_decay == 0 ||
+            (replica->average =
+                 sm_array_new(size * sizeof(float), "the average weights", error))) &&
            (!replica->options.exact_sums ||
             (replica->exact_sums = sm_array_new(size * sizeof(double), "exact sums", error)));
 }
@@ -46,6 +49,7 @@ void sm_replica_free(SmReplica *replica) {
     sm_array_free(replica->logits);
     sm_array_free(replica->gradients);
     sm_array_free(replica->exact_sums);
+    sm_array_free(replica->average);
     g_free(replica->words);
     g_free(replica->row_of_word);
     g_free(replica->gradient_rows);
@@ -87,6 +91,7 @@ static void finish_slice(void *observer, size_t slice) {
 static SmPass pass_for(ChunkWork *work) {
     return (SmPass){.kernels = work->replica->kernels,
                     .weights = work->replica->weights,
+                    .fixed_words = work->replica->weights,
                     .n_tiles = work->replica->options.n_tiles,
                     .await_weights = await_weights,
                     .gradient_is_final = finish_slice,
@@ -96,6 +101,7 @@ static SmPass pass_for(ChunkWork *work) {
 void sm_replica_predict(SmReplica *replica, const SmPlan *plan, const SmReplicaHooks *hooks) {
     ChunkWork work = {.replica = replica, .hooks = hooks};
     SmPass pass = pass_for(&work);
+    pass.weights = sm_replica_model(replica);
     for (size_t c = 0; c < plan->size.n_chunks; c++) {
         SmChunk chunk = sm_plan_chunk(plan, c, NULL);
         float *logits = replica->logits + 2 * plan->chunks[c].first_token;
@@ -108,6 +114,8 @@ void sm_replica_predict(SmReplica *replica, const SmPlan *plan, const SmReplicaH
 
 void sm_replica_list_words(SmReplica *replica, const SmPlan *plan) {
     size_t vocabulary_size = replica->encoder->vocabulary_size, n_words = 0;
+    if (replica->encoder->params.n_fixed)
+        return;
     memset(replica->row_of_word, 0xff, vocabulary_size * sizeof *replica->row_of_word);
     for (size_t i = 0; i < plan->size.n_tokens; i++) {
         int32_t word = plan->tokens[i];
@@ -196,4 +204,17 @@ void sm_replica_round_sums(SmReplica *replica) {
         for (size_t i = 0; i < share.size; i++)
             gradients[i] = (float)sums[i];
     }
+}
+
+void sm_replica_update(SmReplica *replica, double gradient_norm, const SmUpdate *update) {
+    const SmParams *params = &replica->encoder->params;
+    if (replica->average && update->step == 1)
+        memcpy(replica->average + params->n_fixed, replica->weights + params->n_fixed,
+               (params->size - params->n_fixed) * sizeof(float));
+    sm_optimizer_update(replica->optimizer, replica->weights, replica->gradients,
+                        &replica->word_rows, gradient_norm, update);
+    if (replica->average)
+        sm_optimizer_average(replica->optimizer, replica->average, replica->weights, update->step,
+                             replica->options.average_decay);
+    replica->average_is_live = replica->average;
 }

@@ -10,6 +10,7 @@ typedef struct {
     /* Both make results independent of the ranks and threads; see SmGemm for the second. */
     bool exact_sums;
     size_t n_tiles;
+    double average_decay; /* 0 keeps no average of the weights; needs a fixed word table */
 } SmReplicaOptions;
 
 /* The hooks of SmPass, for a whole plan: a gradient is final after the rank's last chunk. */
@@ -30,7 +31,9 @@ typedef struct {
     /* For training only. */
     SmOptimizer *optimizer;
     float *gradients;
-    double *exact_sums; /* parallel to the gradients, or NULL */
+    double *exact_sums;   /* parallel to the gradients, or NULL */
+    float *average;       /* parallel to the weights, but without their word table; or NULL */
+    bool average_is_live; /* from a stage's first update on */
     SmWordRows word_rows;
     int32_t *words, *row_of_word, *gradient_rows;
 } SmReplica;
@@ -40,6 +43,11 @@ SmReplica *sm_replica_new(SmEncoder *encoder, const SmReplicaOptions *options, S
                           GError **error);
 void sm_replica_free(SmReplica *replica);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmReplica, sm_replica_free)
+
+/* The weights that stand for the model: the average while it is live. */
+static inline const float *sm_replica_model(const SmReplica *replica) {
+    return replica->average_is_live ? replica->average : replica->weights;
+}
 
 /* Fills in the logits of this rank's chunks, and zeroes the others. */
 void sm_replica_predict(SmReplica *replica, const SmPlan *plan, const SmReplicaHooks *hooks);
@@ -57,3 +65,6 @@ void sm_replica_differentiate(SmReplica *replica, const SmPlan *plan, float drop
 
 /* Rounds the exact sums that this rank's optimiser needs into the gradients. */
 void sm_replica_round_sums(SmReplica *replica);
+
+/* Updates this rank's shares of the weights, and of their average. */
+void sm_replica_update(SmReplica *replica, double gradient_norm, const SmUpdate *update);

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "eval/results.h"
+#include "train/run_model.h"
 #include "train/run_record.h"
 #include "train/steering.h"
 
@@ -13,17 +14,8 @@ SmRun *sm_run_new(SmConfig *config, GError **error) {
     g_autoptr(SmRun) run = g_new0(SmRun, 1);
     run->config = config;
     run->state.log = g_string_new(NULL);
-    run->model = sm_model_folder_open(config->model, error);
-    if (!run->model)
-        return NULL;
-    g_autoptr(SmEncoder) shape = sm_encoder_new(run->model->config, sm_config_heads(config), NULL);
-    if (sm_config_max_length(config) > shape->max_length) {
-        sm_bad_input(error,
-                     "%s/config.json: the model has %zu positions, but \"max_length\" is %zu",
-                     run->model->path, shape->max_length, sm_config_max_length(config));
-        return NULL;
-    }
-    return g_steal_pointer(&run);
+    run->model = sm_run_model_open(config, error);
+    return run->model ? g_steal_pointer(&run) : NULL;
 }
 
 void sm_run_free(SmRun *run) {
@@ -47,10 +39,12 @@ static bool attach_state(SmRun *run, SmReplica *replica, GError **error) {
     state->n_tasks = run->config->n_tasks;
     state->progress.evaluated_step = -1;
     state->results = cJSON_CreateObject();
-    state->n_weights = replica->encoder->params.size;
-    state->weights = replica->weights;
+    size_t n_fixed = replica->encoder->params.n_fixed;
+    state->n_weights = replica->encoder->params.size - n_fixed;
+    state->weights = replica->weights + n_fixed;
+    state->average = replica->average ? replica->average + n_fixed : NULL;
     for (size_t i = 0; i < SM_N_MOMENTS; i++)
-        state->moments[i] = sm_optimizer_moment(replica->optimizer, i);
+        state->moments[i] = sm_optimizer_moment(replica->optimizer, i) + n_fixed;
     size_t n_bytes = state->n_weights * sizeof(float);
     run->save_seconds = (double)(n_bytes * (2 + SM_N_MOMENTS)) / SLOW_DISK_BYTES_PER_S;
     state->best_weights = sm_array_new(n_bytes, "the best model's weights", error);
@@ -110,6 +104,11 @@ bool sm_run_start(SmRun *run, const char *folder, SmReplica *replica, GError **e
     return false;
 }
 
+const float *sm_run_model_weights(const SmRun *run) {
+    const SmCheckpoint *state = &run->state;
+    return state->average && state->progress.in_stage.step > 0 ? state->average : state->weights;
+}
+
 bool sm_run_save_checkpoint(SmRun *run, GError **error) {
     return sm_run_folder_check_owner(run->folder, error) &&
            sm_checkpoint_save(run->folder->checkpoints, &run->state,
@@ -118,17 +117,14 @@ bool sm_run_save_checkpoint(SmRun *run, GError **error) {
 
 bool sm_run_save_model(SmRun *run, const SmReplica *replica, GError **error) {
     const SmStage *last = &run->config->stages[run->config->n_stages - 1];
-    g_autoptr(cJSON) settings = cJSON_CreateObject();
-    cJSON_AddNumberToObject(settings, "max_length", last->windowing.max_length);
-    cJSON_AddNumberToObject(settings, "window_step", last->windowing.window_step);
-    cJSON_AddNumberToObject(settings, "max_question", last->windowing.max_question);
-    cJSON_AddNumberToObject(settings, "max_answer", (double)last->max_answer);
-    cJSON *heads = cJSON_AddArrayToObject(settings, "heads");
-    for (const char *const *name = sm_config_heads(run->config); *name; name++)
-        cJSON_AddItemToArray(heads, cJSON_CreateString(*name));
+    SmTrained trained = {.lengths = {[SM_TRAINED_MAX_LENGTH] = last->windowing.max_length,
+                                     [SM_TRAINED_WINDOW_STEP] = last->windowing.window_step,
+                                     [SM_TRAINED_MAX_QUESTION] = last->windowing.max_question,
+                                     [SM_TRAINED_MAX_ANSWER] = (int32_t)last->max_answer},
+                         .heads = (char **)sm_config_heads(run->config)};
     return sm_run_folder_check_owner(run->folder, error) &&
            sm_model_folder_write(run->folder->model, run->model, replica->encoder, replica->weights,
-                                 settings, error);
+                                 &trained, error);
 }
 
 char *sm_run_predictions_path(const SmRun *run, size_t task, SmSplit split) {

@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmRun, sm_run_free)
  * from the model. Bad input leaves no trace of a new run. Heeds sm_stop_check. */
 bool sm_run_start(SmRun *run, const char *folder, SmReplica *replica, GError **error);
 
+/* state.weights, or their average if the stage has one yet. */
+const float *sm_run_model_weights(const SmRun *run);
+
 /* Both need the replica's state to be whole. */
 bool sm_run_save_checkpoint(SmRun *run, GError **error);
 bool sm_run_save_model(SmRun *run, const SmReplica *replica, GError **error);

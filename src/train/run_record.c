@@ -7,10 +7,11 @@ static char *model_digest(const SmModelFolder *model, const float *weights, size
     SmNormalization normalization = sm_tokenizer_normalization(model->tokenizer);
     g_autofree char *config = sm_json_print(model->config, false);
     g_autofree char *text = g_strdup_printf(
-        "%s %s %d%d%d %lx", config, sm_tokenizer_digest(model->tokenizer),
+        "%s %s %d%d%d %lx%s", config, sm_tokenizer_digest(model->tokenizer),
         normalization.do_lower_case, normalization.strip_accents,
         normalization.tokenize_chinese_chars,
-        crc32_z(0, (const Bytef *)weights, n_weights * sizeof *weights)); /* SHA-256 is slow */
+        crc32_z(0, (const Bytef *)weights, n_weights * sizeof *weights), /* SHA-256 is slow */
+        model->lexicon ? sm_lexicon_text(model->lexicon) : "");
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
@@ -32,8 +33,9 @@ static void remove_keys(cJSON *object, const char *const *keys, size_t n_keys) {
 
 /* The part that decides the results. Digests stand in for paths. */
 static cJSON *essence_of(const cJSON *record) {
-    static const char *const free_keys[] = {"model",   "threads",          "time_budget",
-                                            "timeout", "keep_checkpoints", "checkpoint_every"};
+    static const char *const free_keys[] = {"model",           "word_vectors", "threads",
+                                            "time_budget",     "timeout",      "keep_checkpoints",
+                                            "checkpoint_every"};
     cJSON *essence = cJSON_Duplicate(record, true), *member;
     remove_keys(essence, free_keys, G_N_ELEMENTS(free_keys));
     cJSON_ArrayForEach (member, sm_json_get(essence, "stages"))

@@ -75,6 +75,10 @@ bool sm_settings_read(const SmSetting *table, const cJSON *object, const cJSON *
         cJSON_AddItemToObject(resolved, setting->name, value);
         if (cJSON_IsNull(value) && g_strcmp0(setting->fallback, "null") == 0)
             continue;
+        if (cJSON_IsNull(value) && g_strcmp0(setting->fallback, SM_UNSET) == 0) {
+            cJSON_DeleteItemFromObjectCaseSensitive(resolved, setting->name);
+            continue;
+        }
         if (!read_field(setting, resolved, (char *)fields + setting->offset, error))
             return false;
     }

@@ -11,12 +11,15 @@ typedef enum {
     SM_SETTING_JSON,    /* const cJSON *, which the caller checks */
 } SmSettingType;
 
+#define SM_UNSET " null"
+
 typedef struct {
     const char *name;
     SmSettingType type;
     size_t offset;
     /* The default, as JSON. NULL makes the key required. With "null" the key may be null, which
-     * leaves the field as it is. */
+     * leaves the field as it is. SM_UNSET is the same, but leaves no trace among the resolved
+     * settings, so a run that began before the key existed still resumes. */
     const char *fallback;
     double min, max;
     const char *const *choices; /* ends with NULL */

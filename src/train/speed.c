@@ -52,6 +52,8 @@ void sm_speed_log_profile(const SmSpeed *speed, const SmKernels *kernels, size_t
     sm_table_text(table, "%");
     for (SmPhase phase = 0; phase < SM_N_PHASES; phase++) {
         double seconds = speed->phase_seconds[phase];
+        if (phase >= SM_PHASE_RECURRENCE && seconds == 0)
+            continue;
         sm_table_row(table);
         sm_table_text(table, sm_phase_name(phase));
         sm_table_number(table, 1e3 * seconds / (double)(speed->n_steps - 1), 1);

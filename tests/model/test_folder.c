@@ -40,9 +40,9 @@ static Model load(const char *path, const char *const *heads, const uint64_t *se
 
 static const char *save(const Model *model) {
     GError *error = NULL;
-    g_autoptr(cJSON) settings = cJSON_CreateObject();
     const char *path = scratch_path("model");
-    sm_model_folder_write(path, model->folder, model->encoder, model->weights, settings, &error);
+    sm_model_folder_write(path, model->folder, model->encoder, model->weights, &(SmTrained){0},
+                          &error);
     assert_no_error(error);
     return path;
 }

@@ -1,7 +1,9 @@
 /* Built once per instruction set, which SM_VARIANT names. */
 #include "kernels/isa/adamw.h"
 #include "kernels/isa/attention.h"
+#include "kernels/isa/convolution.h"
 #include "kernels/isa/gelu.h"
+#include "kernels/isa/lstm.h"
 #include "kernels/isa/norm.h"
 
 static double spin_multiply_adds(size_t n) {
@@ -38,10 +40,22 @@ const SmKernels TABLE_OF(SM_VARIANT) = {
     .norm_backward = norm_backward,
     .attention_forward = attention_forward,
     .attention_backward = attention_backward,
+    .lstm_forward = lstm_forward,
+    .lstm_backward = lstm_backward,
+    .relu_forward = relu_forward,
+    .relu_backward = relu_backward,
+    .highway_forward = highway_forward,
+    .highway_backward = highway_backward,
+    .branch_forward = branch_forward,
+    .branch_backward = branch_backward,
+    .convolve = convolve,
+    .add_column_dots = add_column_dots,
+    .pool_characters = pool_characters,
     .sum_rows = sum_rows,
     .dot = dot,
     .add_scaled = add_scaled,
     .add_exact = add_exact,
     .adamw = adamw,
+    .adamax = adamax,
     .spin_multiply_adds = spin_multiply_adds,
 };

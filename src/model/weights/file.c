@@ -59,6 +59,10 @@ void sm_weight_file_free(SmWeightFile *file) {
     g_free(file);
 }
 
+const char *sm_weight_file_path(const SmWeightFile *file) {
+    return file->path;
+}
+
 bool sm_weight_file_has(const SmWeightFile *file, const char *name) {
     return g_tree_lookup(file->stored.tensors, name);
 }

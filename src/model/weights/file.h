@@ -8,6 +8,7 @@ SmWeightFile *sm_weight_file_open(const char *path, GError **error);
 void sm_weight_file_free(SmWeightFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmWeightFile, sm_weight_file_free)
 
+const char *sm_weight_file_path(const SmWeightFile *file);
 bool sm_weight_file_has(const SmWeightFile *file, const char *name);
 
 /* Reads a matrix, or with 0 rows a vector, widening 16-bit floats. Another shape is an error, and

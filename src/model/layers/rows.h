@@ -1,0 +1,23 @@
+/* Plain work on every row of an array, shared among the threads. */
+#pragma once
+#include "model/pass.h"
+
+/* Rows that lie `stride` apart. */
+typedef struct {
+    float *at;
+    size_t stride;
+} SmRows;
+
+void sm_rows_copy(SmRows to, const float *from, size_t from_stride, size_t n_rows, size_t width);
+void sm_rows_add(const SmPass *pass, SmRows to, const float *from, size_t from_stride,
+                 size_t n_rows, size_t width);
+
+/* In place; y is the forward pass's output. */
+void sm_relu_forward(const SmPass *pass, float *x, size_t n_rows, size_t width);
+void sm_relu_backward(const SmPass *pass, float *d, const float *y, size_t n_rows, size_t width);
+
+/* The rows of one of a chunk's sequences. */
+static inline SmSequence sm_sequence_of(const SmChunk *chunk, size_t index) {
+    const SmExample *example = &chunk->examples[index];
+    return (SmSequence){example->first_token, (size_t)example->window.n_tokens};
+}

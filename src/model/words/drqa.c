@@ -1,0 +1,149 @@
+#include "model/words/drqa.h"
+
+#include "data/tags.h"
+#include "model/layers/dropout.h"
+#include "model/layers/lstm.h"
+#include "model/layers/row_blocks.h"
+#include "model/words/alignment.h"
+#include "model/words/bilinear_head.h"
+
+#include <string.h>
+
+static const float DROPOUT = 0.4f;
+
+enum { WORD_SLICE, PASSAGE_SLICE, QUESTION_SLICE, HEAD_SLICE };
+enum { SITE_WORDS, SITE_FIRST_LSTM };
+
+/* A passage word's features, which follow its vector. The matches come first, and the tags are
+ * one-hot. */
+enum {
+    FEATURE_FREQUENCY = SM_N_MATCHES,
+    FEATURE_PARTS_OF_SPEECH,
+    FEATURE_ENTITIES = FEATURE_PARTS_OF_SPEECH + SM_N_PARTS_OF_SPEECH,
+    N_FEATURES = FEATURE_ENTITIES + SM_N_ENTITY_TYPES,
+};
+
+typedef struct {
+    size_t hidden_size, n_layers;
+} Sizes;
+
+const SmSize sm_drqa_sizes[] = {
+    {"hidden_size", offsetof(Sizes, hidden_size), 128, 1, 4096, SM_SIZE_COUNT},
+    {"layers", offsetof(Sizes, n_layers), 3, 1, SM_MAX_LSTM_LAYERS, SM_SIZE_COUNT},
+    {0},
+};
+
+typedef struct {
+    SmEncoder encoder;
+    SmAlignment alignment;
+    SmLstm passage, question;
+    SmBilinearHead head;
+
+    SmWordChunk words;
+    float *vectors;   /* [all rows][word size] */
+    float *described; /* [passage rows][word size + N_FEATURES] */
+    float *aligned, *d_aligned;
+} Drqa;
+
+SmEncoder *sm_drqa_create(const cJSON *json, const char *const *heads, GError **error) {
+    Sizes sizes;
+    g_autofree Drqa *drqa = g_new0(Drqa, 1);
+    SmEncoder *encoder = &drqa->encoder;
+    if (!sm_sizes_read(sm_drqa_sizes, json, &sizes, error) ||
+        !sm_word_encoder_begin(encoder, json, error))
+        return NULL;
+    SmParams *params = &encoder->params;
+    size_t word_size = sm_word_size(encoder);
+    sm_params_begin_slice(params);
+    drqa->alignment = sm_alignment_declare(params, word_size, "alignment");
+    drqa->passage = sm_lstm_declare(params, word_size, word_size + N_FEATURES, sizes.hidden_size,
+                                    sizes.n_layers, "passage");
+    sm_params_begin_slice(params);
+    drqa->question =
+        sm_lstm_declare(params, word_size, 0, sizes.hidden_size, sizes.n_layers, "question");
+    sm_params_begin_slice(params);
+    drqa->head = sm_bilinear_head_declare(params, drqa->passage.width, heads);
+    sm_word_encoder_finish(encoder);
+    encoder->cost.per_token = sm_lstm_cost(&drqa->passage) + 2 * (double)(word_size * word_size);
+    return (SmEncoder *)g_steal_pointer(&drqa);
+}
+
+void sm_drqa_lay_out(SmEncoder *encoder, SmArena *arena, size_t max_tokens) {
+    Drqa *drqa = (Drqa *)encoder;
+    size_t word_size = sm_word_size(encoder);
+    sm_word_chunk_lay_out(&drqa->words, arena, max_tokens);
+    drqa->vectors = sm_arena_floats(arena, max_tokens * word_size);
+    drqa->described = sm_arena_floats(arena, max_tokens * drqa->passage.n_fixed);
+    drqa->aligned = sm_arena_floats(arena, max_tokens * word_size);
+    drqa->d_aligned = sm_arena_floats(arena, max_tokens * word_size);
+    sm_alignment_lay_out(&drqa->alignment, arena, max_tokens);
+    sm_lstm_lay_out(&drqa->passage, arena, max_tokens);
+    sm_lstm_lay_out(&drqa->question, arena, max_tokens);
+    sm_bilinear_head_lay_out(&drqa->head, arena, max_tokens);
+}
+
+static void write_features(float *features, const SmWord *word) {
+    memset(features, 0, N_FEATURES * sizeof *features);
+    for (int way = 0; way < SM_N_MATCHES; way++)
+        features[way] = (float)(word->matches >> way & 1);
+    features[FEATURE_FREQUENCY] = word->frequency;
+    if (word->part_of_speech)
+        features[FEATURE_PARTS_OF_SPEECH + word->part_of_speech - 1] = 1;
+    if (word->entity)
+        features[FEATURE_ENTITIES + word->entity - 1] = 1;
+}
+
+static void describe_passages(Drqa *drqa, const SmChunk *chunk) {
+    size_t word_size = sm_word_size(&drqa->encoder);
+#pragma omp parallel for schedule(static)
+    for (size_t row = 0; row < drqa->words.passages.n_tokens; row++) {
+        float *described = drqa->described + row * drqa->passage.n_fixed;
+        memcpy(described, drqa->vectors + row * word_size, word_size * sizeof *described);
+        write_features(described + word_size, &chunk->words[drqa->words.token_of[row]]);
+    }
+}
+
+void sm_drqa_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk, float *logits) {
+    Drqa *drqa = (Drqa *)encoder;
+    SmWordChunk *words = &drqa->words;
+    size_t word_size = sm_word_size(encoder);
+    sm_word_chunk_read(words, chunk);
+    sm_word_chunk_embed(words, pass, chunk, word_size, drqa->vectors);
+    sm_dropout_apply(pass, drqa->vectors, words->all.n_tokens, word_size,
+                     sm_word_chunk_dropout(words, pass, SITE_WORDS, DROPOUT));
+    describe_passages(drqa, chunk);
+
+    size_t first_question = words->passages.n_tokens;
+    SmDropout dropout = sm_word_chunk_dropout(words, pass, SITE_FIRST_LSTM, DROPOUT);
+    sm_pass_await_weights(pass, PASSAGE_SLICE);
+    sm_alignment_forward(&drqa->alignment, pass, words, drqa->aligned, drqa->vectors);
+    sm_lstm_forward(&drqa->passage, pass, &words->passages, dropout, drqa->aligned,
+                    drqa->described);
+    sm_pass_await_weights(pass, QUESTION_SLICE);
+    sm_lstm_forward(&drqa->question, pass, &words->questions,
+                    sm_dropout_from(dropout, first_question),
+                    drqa->vectors + first_question * word_size, NULL);
+    sm_pass_await_weights(pass, HEAD_SLICE);
+    sm_bilinear_head_forward(&drqa->head, pass, words, drqa->passage.out, drqa->question.out);
+    sm_word_chunk_write_logits(words, chunk, logits);
+}
+
+void sm_drqa_backward(SmEncoder *encoder, const SmPass *given, const SmChunk *chunk,
+                      const float *d_logits) {
+    Drqa *drqa = (Drqa *)encoder;
+    SmWordChunk *words = &drqa->words;
+    SmPass adding = sm_word_encoder_begin_backward(encoder, given), *pass = &adding;
+    SmDropout dropout = sm_word_chunk_dropout(words, pass, SITE_FIRST_LSTM, DROPOUT);
+    sm_word_chunk_read_gradient(words, chunk, d_logits);
+    sm_bilinear_head_backward(&drqa->head, pass, words, drqa->passage.out, drqa->question.out);
+    sm_pass_report_gradient(pass, HEAD_SLICE);
+    sm_lstm_backward(&drqa->question, pass, &words->questions,
+                     sm_dropout_from(dropout, words->passages.n_tokens), drqa->question.out, NULL,
+                     NULL);
+    sm_pass_report_gradient(pass, QUESTION_SLICE);
+    sm_lstm_backward(&drqa->passage, pass, &words->passages, dropout, drqa->passage.out,
+                     drqa->d_aligned, drqa->described);
+    sm_alignment_backward(&drqa->alignment, pass, words, drqa->d_aligned, drqa->vectors);
+    sm_pass_report_gradient(pass, PASSAGE_SLICE);
+    sm_pass_report_gradient(pass, WORD_SLICE);
+}

@@ -1,0 +1,11 @@
+/* DrQA's document reader (Chen et al., 2017), as an SmEncoderType. */
+#pragma once
+#include "model/words/shape.h"
+
+extern const SmSize sm_drqa_sizes[];
+
+SmEncoder *sm_drqa_create(const cJSON *json, const char *const *heads, GError **error);
+void sm_drqa_lay_out(SmEncoder *encoder, SmArena *arena, size_t max_tokens);
+void sm_drqa_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk, float *logits);
+void sm_drqa_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
+                      const float *d_logits);

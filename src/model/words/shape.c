@@ -1,0 +1,104 @@
+#include "model/words/shape.h"
+
+#include "data/glove.h"
+#include "model/words/word_chunk.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool read_size(const SmSize *size, const cJSON *json, void *field, GError **error) {
+    const cJSON *given = sm_json_get(json, size->name);
+    if (size->type == SM_SIZE_RATE) {
+        double rate = given ? cJSON_GetNumberValue(given) : size->fallback;
+        *(float *)field = (float)rate;
+        return (rate >= size->min && rate <= size->max) ||
+               sm_bad_input(error, "\"%s\" must be a number from %g to %g", size->name, size->min,
+                            size->max);
+    }
+    int64_t count = (int64_t)size->fallback;
+    if (given &&
+        !sm_json_integer(json, size->name, (int64_t)size->min, (int64_t)size->max, &count, error))
+        return false;
+    *(size_t *)field = (size_t)count;
+    return size->type != SM_SIZE_ODD_COUNT || count % 2 ||
+           sm_bad_input(error, "\"%s\" must be odd", size->name);
+}
+
+bool sm_sizes_read(const SmSize *sizes, const cJSON *json, void *fields, GError **error) {
+    for (const SmSize *size = sizes; size->name; size++)
+        if (!read_size(size, json, (char *)fields + size->offset, error))
+            return false;
+    return true;
+}
+
+bool sm_sizes_check(const SmSize *sizes, const cJSON *json, GError **error) {
+    if (!cJSON_IsObject(json))
+        return sm_bad_input(error, "expected a JSON object");
+    size_t n_sizes = 0;
+    while (sizes[n_sizes].name)
+        n_sizes++;
+    const cJSON *member;
+    cJSON_ArrayForEach (member, json) {
+        const SmSize *size =
+            sm_table_find_row(sizes, n_sizes, sizeof *sizes, member->string, "key", error);
+        union {
+            size_t count;
+            float rate;
+        } field;
+        if (!size || !read_size(size, json, &field, error))
+            return false;
+    }
+    return true;
+}
+
+bool sm_word_encoder_begin(SmEncoder *encoder, const cJSON *json, GError **error) {
+    int64_t n_pieces, n_words = 0, width;
+    if (!sm_json_integer(json, "vocab_size", 1, 1 << 24, &n_pieces, error) ||
+        !sm_json_integer(json, SM_KEY_WORD_SIZE, 1, SM_MAX_VECTOR_WIDTH, &width, error) ||
+        (sm_json_get(json, SM_KEY_N_WORDS) &&
+         !sm_json_integer(json, SM_KEY_N_WORDS, 1, INT32_MAX, &n_words, error)))
+        return false;
+    *encoder = (SmEncoder){.vocabulary_size = (size_t)n_pieces, .max_length = SM_MAX_WORD_WINDOW};
+    SmParams *params = &encoder->params;
+    sm_params_init(params);
+    sm_params_begin_slice(params);
+    sm_params_add(params, SM_TENSOR_WEIGHT, (size_t)(n_words ? n_words : n_pieces), (size_t)width,
+                  "word_vectors");
+    params->n_fixed = params->size;
+    return true;
+}
+
+size_t sm_word_heads_declare(SmParams *params, size_t n_in, size_t n_out, bool has_bias,
+                             const char *const *names) {
+    size_t offset = params->size;
+    do {
+        g_autofree char *name =
+            *names ? g_strconcat("task_heads.", *names, NULL) : g_strdup("qa_outputs");
+        SmTensor *weight = sm_params_add(params, SM_TENSOR_WEIGHT, n_out, n_in, "%s.weight", name);
+        weight->fallback = "qa_outputs.weight";
+        weight->deviation = 0.25f / sqrtf((float)n_in); /* the first guesses are nearly uniform */
+        if (has_bias)
+            sm_params_add(params, SM_TENSOR_BIAS, 0, n_out, "%s.bias", name)->fallback =
+                "qa_outputs.bias";
+    } while (*names && *++names);
+    return offset;
+}
+
+void sm_word_encoder_finish(SmEncoder *encoder) {
+    GArray *tensors = encoder->params.tensors;
+    for (guint i = 0; i < tensors->len; i++) {
+        SmTensor *tensor = &g_array_index(tensors, SmTensor, i);
+        if (tensor->deviation == 0)
+            tensor->deviation = 1 / sqrtf((float)tensor->width);
+    }
+}
+
+SmPass sm_word_encoder_begin_backward(const SmEncoder *encoder, const SmPass *pass) {
+    const SmParams *params = &encoder->params;
+    if (!pass->accumulate)
+        memset(pass->gradients + params->n_fixed, 0,
+               (params->size - params->n_fixed) * sizeof(float));
+    SmPass adding = *pass;
+    adding.accumulate = true;
+    return adding;
+}

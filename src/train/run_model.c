@@ -1,0 +1,53 @@
+#include "train/run_model.h"
+
+#include "model/words/adopt.h"
+
+/* So that the saved model also knows the usual words of other texts. */
+enum { N_COMMON_WORDS = 50000 };
+
+static SmWordVectors *read_vectors(const SmConfig *config, const SmTokenizer *tokenizer,
+                                   GError **error) {
+    g_autoptr(SmLexicon) wanted = sm_lexicon_new();
+    for (const SmTask *task = config->tasks; task < config->tasks + config->n_tasks; task++)
+        for (SmSplit split = 0; split < SM_N_SPLITS; split++)
+            if (task->paths[split] &&
+                !sm_lexicon_add_pairs(wanted, task->paths[split], tokenizer, error))
+                return NULL;
+    return sm_glove_read(config->word_vectors, tokenizer, wanted, N_COMMON_WORDS, error);
+}
+
+static bool choose_encoder(SmModelFolder *model, SmConfig *config, GError **error) {
+    const char *name = config->recipe->name;
+    if (!config->recipe->reads_words)
+        return !sm_encoder_reads_words(model->type) ||
+               sm_bad_input(error, "%s: to train this model, set \"encoder\" to \"%s\"",
+                            model->path, model->type->name);
+    g_autoptr(SmWordVectors) vectors = NULL;
+    return (!config->word_vectors || (vectors = read_vectors(config, model->tokenizer, error))) &&
+           sm_model_folder_adopt(model, name, sm_json_get(config->resolved, name), vectors, error);
+}
+
+static bool check_length(const SmModelFolder *model, const SmConfig *config, GError **error) {
+    size_t length = sm_config_max_length(config);
+    if (length <= model->max_length)
+        return true;
+    if (config->recipe->reads_words)
+        return sm_bad_input(error, "%s takes at most %zu pieces, but \"max_length\" is %zu",
+                            config->recipe->name, model->max_length, length);
+    return sm_bad_input(error,
+                        "%s/config.json: the model has %zu positions, but \"max_length\" is %zu",
+                        model->path, model->max_length, length);
+}
+
+SmModelFolder *sm_run_model_open(SmConfig *config, GError **error) {
+    g_autoptr(SmModelFolder) model = sm_model_folder_open(config->model, error);
+    if (!model)
+        return NULL;
+    if (config->mark_tokens && !sm_tokenizer_add_marks(model->tokenizer, error)) {
+        g_prefix_error(error, "%s: \"mark_tokens\": ", model->path);
+        return NULL;
+    }
+    return choose_encoder(model, config, error) && check_length(model, config, error)
+               ? g_steal_pointer(&model)
+               : NULL;
+}
