@@ -6,10 +6,8 @@
 #pragma once
 #include "base/error.h"
 #include "kernels/kernels.h"
+#include "model/method.h"
 #include "model/params.h"
-
-/* In the last two, the weight decay is an L2 penalty that joins the clipped gradient. */
-typedef enum { SM_METHOD_ADAMW, SM_METHOD_QANET_ADAM, SM_METHOD_ADAMAX } SmMethod;
 
 typedef struct {
     int64_t step; /* from 1; step 1 starts from zero moments */

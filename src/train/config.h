@@ -2,7 +2,7 @@
 #pragma once
 #include "data/kind.h"
 #include "data/window.h"
-#include "model/optimizer.h"
+#include "model/method.h"
 #include "train/schedule.h"
 
 typedef enum { SM_SPLIT_TRAIN, SM_SPLIT_DEV, SM_SPLIT_TEST, SM_N_SPLITS } SmSplit;

@@ -20,8 +20,9 @@ enum {
     FEATURE_FREQUENCY = SM_N_MATCHES,
     FEATURE_PARTS_OF_SPEECH,
     FEATURE_ENTITIES = FEATURE_PARTS_OF_SPEECH + SM_N_PARTS_OF_SPEECH,
-    N_FEATURES = FEATURE_ENTITIES + SM_N_ENTITY_TYPES,
+    N_FEATURES = 96, /* padded to a width that suits the matrix products */
 };
+G_STATIC_ASSERT(FEATURE_ENTITIES + SM_N_ENTITY_TYPES <= N_FEATURES);
 
 typedef struct {
     size_t hidden_size, n_layers;
