@@ -53,7 +53,8 @@ typedef struct {
     /* The single or control arm with as many updates. SM_NO_INDEX for those arms themselves, and
      * where the experiment has none. */
     int64_t control;
-    int64_t *runs; /* by seed */
+    /* By seed. A transfer arm whose first stage is shared has one run, which all seeds name. */
+    int64_t *runs;
 } SmSweepArm;
 
 typedef enum {

@@ -36,6 +36,14 @@ static bool is_locked(const char *path) {
     return is_held;
 }
 
+SmRunState sm_run_state_failed(const char *message) {
+    SmRunState state = {.phase = SM_RUN_FAILED};
+    const char *end;
+    g_utf8_validate(message, (gssize)MIN(strlen(message), sizeof state.message - 1), &end);
+    g_strlcpy(state.message, message, (size_t)(end - message) + 1);
+    return state;
+}
+
 SmRunState sm_run_state_in(const char *folder) {
     g_autofree char *results = g_build_filename(folder, "results.json", NULL);
     if (g_file_test(results, G_FILE_TEST_EXISTS))
@@ -50,10 +58,9 @@ SmRunState sm_run_state_in(const char *folder) {
     if (is_locked(output)) {
         state.phase = SM_RUN_RUNNING;
     } else if (message) {
-        const char *end;
-        state.phase = SM_RUN_FAILED;
-        g_utf8_validate(message, (gssize)MIN(strlen(message), sizeof state.message - 1), &end);
-        g_strlcpy(state.message, message, (size_t)(end - message) + 1);
+        int64_t reached = state.step;
+        state = sm_run_state_failed(message);
+        state.step = reached;
     } else if (step) {
         state.phase = SM_RUN_STOPPED;
     }

@@ -28,6 +28,9 @@ SmRunState sm_run_state(const SmManifest *manifest, size_t run);
 /* The same for a folder of its own. */
 SmRunState sm_run_state_in(const char *folder);
 
+/* A long message is cut short. */
+SmRunState sm_run_state_failed(const char *message);
+
 /* Such as "waiting", "stopped at step 40" or "failed: ...". The caller frees it. */
 char *sm_run_state_describe(const SmRunState *state);
 

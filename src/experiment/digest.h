@@ -1,0 +1,12 @@
+/* Digests that name a sweep's files. All are SHA-256 in hexadecimal, which the caller frees. */
+#pragma once
+#include "base/json.h"
+
+/* The order of an object's members makes no difference. */
+char *sm_digest_json(const cJSON *json);
+
+/* Of a model folder's config and weights, or of a file of word vectors. */
+char *sm_digest_model(const char *path, GError **error);
+
+/* The text as part of a file name that is safe anywhere: letters, digits and "_+-" only. */
+char *sm_slug(const char *text);

@@ -1,0 +1,147 @@
+#include "experiment/overview.h"
+
+#include "base/log.h"
+#include "eval/table.h"
+#include "experiment/cost.h"
+#include "experiment/run_state.h"
+#include "model/optimizer.h"
+
+static void add_table(GString *text, const SmTable *table) {
+    g_autofree char *rendered = sm_table_render(table, SM_TABLE_TEXT);
+    g_string_append_printf(text, "%s\n", rendered);
+}
+
+static void add_header(SmTable *table, const char *const *names) {
+    sm_table_row(table);
+    for (; *names; names++)
+        sm_table_text(table, *names);
+}
+
+/* Control characters in a name must not reach the terminal. */
+static void add_title(GString *text, const SmManifest *manifest) {
+    for (const char *c = manifest->title; *c; c = g_utf8_next_char(c))
+        g_string_append_unichar(text,
+                                g_unichar_iscntrl(g_utf8_get_char(c)) ? ' ' : g_utf8_get_char(c));
+    g_string_append(text, "\n\n");
+}
+
+static char *label_of(const SmManifest *manifest, const SmSweepArm *arm) {
+    const char *variant = manifest->variants[arm->variant].label;
+    g_autofree char *label = sm_manifest_arm_label(manifest, arm);
+    return g_strconcat(variant, *variant ? ": " : "", label, NULL);
+}
+
+static void add_arms(GString *text, const SmManifest *manifest, const SmRunState *states) {
+    g_autoptr(SmTable) table = sm_table_new();
+    add_header(table, (const char *[]){"target", "arm", "role", "updates", "seeds done", NULL});
+    for (const SmSweepArm *arm = manifest->arms; arm < manifest->arms + manifest->n_arms; arm++) {
+        size_t n_finished = 0;
+        for (size_t seed = 0; seed < manifest->n_seeds; seed++)
+            n_finished += states[arm->runs[seed]].phase == SM_RUN_FINISHED;
+        g_autofree char *label = label_of(manifest, arm);
+        g_autofree char *done = g_strdup_printf("%zu of %zu", n_finished, manifest->n_seeds);
+        sm_table_row(table);
+        sm_table_text(table, manifest->targets[arm->target].name);
+        sm_table_text(table, label);
+        sm_table_text(table, sm_role_names[arm->role]);
+        sm_table_number(table, (double)arm->n_updates, 0);
+        sm_table_text(table, done);
+    }
+    add_table(text, table);
+}
+
+static void add_counts(GString *text, const SmManifest *manifest, const SmRunState *states) {
+    size_t counts[SM_N_RUN_PHASES] = {0};
+    g_autofree bool *is_first_stage = g_new0(bool, manifest->n_runs);
+    size_t n_first_stages = 0;
+    for (size_t i = 0; i < manifest->n_runs; i++) {
+        int64_t after = manifest->runs[i].after;
+        counts[states[i].phase]++;
+        if (after != SM_NO_INDEX && !is_first_stage[after]) {
+            is_first_stage[after] = true;
+            n_first_stages++;
+        }
+    }
+    g_string_append_printf(text, "%zu run(s)", manifest->n_runs);
+    if (n_first_stages > 0)
+        g_string_append_printf(text, ", with %zu first stage(s)", n_first_stages);
+    const char *separator = ": ";
+    for (SmRunPhase phase = 0; phase < SM_N_RUN_PHASES; phase++)
+        if (counts[phase] > 0) {
+            g_string_append_printf(text, "%s%zu %s", separator, counts[phase],
+                                   sm_run_phase_names[phase]);
+            separator = ", ";
+        }
+    g_string_append(text, ".\n");
+}
+
+static void add_cost(GString *text, const SmSweepPlan *plan, const SmRunState *states,
+                     bool keeps_checkpoints, size_t n_cpus) {
+    double flops = 0, most_flops = 0, n_bytes = 0, n_updates = 0;
+    for (size_t i = 0; i < plan->manifest->n_runs; i++) {
+        const SmSurvey *survey = plan->surveys->pdata[i];
+        if (states[i].phase == SM_RUN_FINISHED)
+            continue;
+        double left = 1 - (double)states[i].step / (double)(survey->n_updates + 1);
+        const SmConfig *config = survey->config;
+        int64_t every = config->stages[0].checkpoint_every;
+        int64_t n_saved =
+            MIN(config->keep_checkpoints, 1 + (every ? survey->n_updates / every : 0));
+        flops += left * survey->flops;
+        most_flops = MAX(most_flops, left * survey->flops);
+        n_updates += (double)(survey->n_updates - states[i].step);
+        n_bytes += survey->n_weight_bytes *
+                   (double)(1 + (keeps_checkpoints ? n_saved * (1 + SM_N_MOMENTS) : 0));
+    }
+    if (flops == 0)
+        return;
+    double rate = sm_cost_measure_rate();
+    g_autofree char *total = sm_format_duration(flops / rate);
+    g_autofree char *longest = sm_format_duration(most_flops / rate);
+    g_autofree char *size = g_format_size_full((guint64)n_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_string_append_printf(text,
+                           "To do: %.0f updates, about %s of CPU time at %.0f GFLOP/s a CPU (the "
+                           "longest run %s), and %s of disk.\n",
+                           n_updates, total, rate / 1e9, longest, size);
+    g_autofree char *elapsed =
+        n_cpus > 1 ? sm_format_duration(flops / rate / (double)n_cpus) : NULL;
+    if (elapsed)
+        g_string_append_printf(text, "On the %zu CPUs here, that takes %s or more.\n", n_cpus,
+                               elapsed);
+}
+
+static SmRunState *states_of(const SmManifest *manifest) {
+    SmRunState *states = g_new0(SmRunState, manifest->n_runs);
+    for (size_t i = 0; manifest->folder && i < manifest->n_runs; i++)
+        states[i] = sm_run_state(manifest, i);
+    return states;
+}
+
+char *sm_overview_of_plan(const SmSweepPlan *plan, bool keeps_checkpoints, size_t n_cpus) {
+    g_autofree SmRunState *states = states_of(plan->manifest);
+    GString *text = g_string_new(NULL);
+    add_title(text, plan->manifest);
+    add_arms(text, plan->manifest, states);
+    add_counts(text, plan->manifest, states);
+    add_cost(text, plan, states, keeps_checkpoints, n_cpus);
+    return g_string_free(text, FALSE);
+}
+
+char *sm_overview_of_state(const SmManifest *manifest) {
+    g_autofree SmRunState *states = states_of(manifest);
+    GString *text = g_string_new(NULL);
+    add_title(text, manifest);
+    add_arms(text, manifest, states);
+    g_autoptr(SmTable) table = sm_table_new();
+    add_header(table, (const char *[]){"run", "updates", "state", NULL});
+    for (size_t i = 0; i < manifest->n_runs; i++) {
+        g_autofree char *state = sm_run_state_describe(&states[i]);
+        sm_table_row(table);
+        sm_table_text(table, manifest->runs[i].folder);
+        sm_table_number(table, (double)manifest->runs[i].n_updates, 0);
+        sm_table_text(table, state);
+    }
+    add_table(text, table);
+    add_counts(text, manifest, states);
+    return g_string_free(text, FALSE);
+}

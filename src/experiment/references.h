@@ -1,0 +1,8 @@
+/* What a report measures the runs against: each target's gold pairs and trivial baseline. */
+#pragma once
+#include "experiment/sweep_plan.h"
+
+/* Loads them, and names their files in the plan's manifest. With `writes`, also writes those that
+ * the sweep's folder lacks. A target's labels become attributes of its questions. */
+bool sm_references_prepare(const SmExperiment *experiment, SmSweepPlan *plan, bool writes,
+                           GError **error);

@@ -1,0 +1,192 @@
+#include "experiment/slurm.h"
+
+#include "base/input.h"
+#include "base/output.h"
+#include "eval/table.h"
+#include "experiment/run_state.h"
+
+#include <string.h>
+
+#define JOBS_FILE "slurm/jobs.txt"
+
+/* Slurm's default MaxArraySize admits no more. */
+enum { MAX_ARRAY_RUNS = 1000 };
+
+typedef enum { FIRST_STAGES, INDEPENDENT_RUNS, DEPENDENT_RUNS, N_GROUPS } Group;
+static const char *const group_names[N_GROUPS] = {"first stages", "runs",
+                                                  "runs after a first stage"};
+
+typedef struct {
+    const SmManifest *manifest;
+    const SmSlurmOptions *options;
+    char *script;
+    GStrv environment;
+    GString *ids; /* of the jobs so far, each after a colon */
+    SmTable *table;
+} Submission;
+
+bool sm_slurm_check_idle(const char *folder, GError **error) {
+    g_autofree char *path = g_build_filename(folder, JOBS_FILE, NULL);
+    g_autofree char *ids = sm_read_text(path, NULL);
+    if (!ids)
+        return true;
+    g_autofree char *option = g_strconcat("--jobs=", g_strstrip(ids), NULL);
+    const char *words[] = {"squeue",      "--noheader", "--name=spanmix-sweep",
+                           "--format=%F", option,       NULL};
+    g_autofree char *queued = NULL;
+    /* This fails for jobs that Slurm has forgotten, and on a host without Slurm. */
+    g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+                 NULL, &queued, NULL, NULL, NULL);
+    return !queued || !*queued ||
+           sm_bad_input(error, "%s: its jobs are still in Slurm's queue; wait, or run: scancel %s",
+                        folder, g_strdelimit(ids, ",", ' '));
+}
+
+/* In a checkout the program lies in build/, and in an installation in bin/. */
+static char *find_script(const char *program, GError **error) {
+    g_autofree char *bin = g_path_get_dirname(program);
+    g_autofree char *prefix = g_path_get_dirname(bin);
+    g_autofree char *installed = g_build_filename(prefix, "share", "spanmix", "jobs", NULL);
+    g_autofree char *checkout = g_build_filename(prefix, "jobs", NULL);
+    const char *folder = g_getenv("SPANMIX_JOBS");
+    if (!folder)
+        folder =
+            g_file_test(checkout, G_FILE_TEST_IS_DIR) && !g_file_test(installed, G_FILE_TEST_IS_DIR)
+                ? checkout
+                : installed;
+    g_autofree char *script = g_build_filename(folder, "submit", NULL);
+    if (g_file_test(script, G_FILE_TEST_IS_EXECUTABLE))
+        return g_canonicalize_filename(script, NULL);
+    sm_bad_input(error, "%s is missing; set SPANMIX_JOBS to the folder of job scripts", script);
+    return NULL;
+}
+
+/* The jobs run in the sweep's folder, so that its name is no part of any command or pattern. */
+static GStrv environment_for(const char *program) {
+    GStrv environment = g_environ_setenv(g_get_environ(), "SPANMIX_PROGRAM", program, TRUE);
+    const char *given = g_getenv("SPANMIX_SITE");
+    g_autofree char *site = given && *given ? g_canonicalize_filename(given, NULL) : NULL;
+    return site ? g_environ_setenv(environment, "SPANMIX_SITE", site, TRUE) : environment;
+}
+
+static bool record_job(Submission *submission, const char *id, const char *what, GError **error) {
+    g_string_append_printf(submission->ids, ":%s", id);
+    sm_table_row(submission->table);
+    sm_table_text(submission->table, id);
+    sm_table_text(submission->table, what);
+    g_autofree char *path = sm_manifest_path(submission->manifest, JOBS_FILE);
+    g_autofree char *line =
+        g_strdelimit(g_strconcat(submission->ids->str + 1, "\n", NULL), ":", ',');
+    return sm_write_file(path, line, strlen(line), error);
+}
+
+/* `words` are options for sbatch, which outrank the user's, and then the script and its arguments.
+ * The job starts once those in `after` have ended, however they did. */
+static bool submit(Submission *submission, const char *after, const char *const *words,
+                   const char *what, GError **error) {
+    g_autofree char *dependency = g_strconcat("--dependency=afterany", after, NULL);
+    g_autoptr(GPtrArray) command = g_ptr_array_new();
+    g_ptr_array_add(command, submission->script);
+    for (const char *const *word = submission->options->sbatch_options; word && *word; word++)
+        g_ptr_array_add(command, (char *)*word);
+    if (*after)
+        g_ptr_array_add(command, dependency);
+    for (; *words; words++)
+        if (**words)
+            g_ptr_array_add(command, (char *)*words);
+    g_ptr_array_add(command, NULL);
+
+    g_autofree char *id = NULL;
+    g_autoptr(GError) fault = NULL;
+    int status;
+    if (!g_spawn_sync(submission->manifest->folder, (char **)command->pdata,
+                      submission->environment, G_SPAWN_DEFAULT, NULL, NULL, &id, NULL, &status,
+                      &fault))
+        return sm_fail(error, SM_ERROR_FAILED, "%s", fault->message);
+    id[strspn(id, G_CSET_DIGITS)] = '\0'; /* a cluster's name may follow */
+    if (status != 0 || !*id)
+        return sm_fail(error, SM_ERROR_FAILED, "Slurm did not take the job for the %s%s%s", what,
+                       submission->ids->len ? "; it has taken" : "",
+                       g_strdelimit(submission->ids->str, ":", ' '));
+    return record_job(submission, id, what, error);
+}
+
+/* A list is named by its contents, so no later submission changes what a job is to read. */
+static bool submit_array(Submission *submission, Group group, const GString *list, size_t n_runs,
+                         const char *after, GError **error) {
+    const SmSlurmOptions *options = submission->options;
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, list->str, -1);
+    g_autofree char *name = g_strdup_printf("slurm/%.12s.tsv", digest);
+    g_autofree char *path = sm_manifest_path(submission->manifest, name);
+    g_autofree char *array =
+        g_strdup_printf("--array=1-%zu%%%zu", n_runs, options->n_jobs ? options->n_jobs : n_runs);
+    g_autofree char *ranks = g_strdup_printf("--ntasks=%zu", options->n_ranks);
+    g_autofree char *what = g_strdup_printf("%s: %zu", group_names[group], n_runs);
+    const char *words[] = {array,
+                           options->n_ranks ? ranks : "",
+                           "sweep",
+                           name,
+                           options->discards_checkpoints ? "discard" : "keep",
+                           NULL};
+    return sm_write_file(path, list->str, list->len, error) &&
+           submit(submission, after, words, what, error);
+}
+
+/* By run; N_GROUPS for one that is finished. */
+static Group *group_runs(const SmManifest *manifest) {
+    Group *groups = g_new(Group, manifest->n_runs);
+    for (size_t i = 0; i < manifest->n_runs; i++) {
+        int64_t after = manifest->runs[i].after;
+        groups[i] =
+            sm_run_state(manifest, i).phase == SM_RUN_FINISHED ? N_GROUPS : INDEPENDENT_RUNS;
+        if (groups[i] != N_GROUPS && after != SM_NO_INDEX && groups[after] != N_GROUPS) {
+            groups[after] = FIRST_STAGES;
+            groups[i] = DEPENDENT_RUNS;
+        }
+    }
+    return groups;
+}
+
+static bool submit_group(Submission *submission, const Group *groups, Group group,
+                         const char *after, GError **error) {
+    const SmManifest *manifest = submission->manifest;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < manifest->n_runs;) {
+        size_t n_runs = 0;
+        for (g_string_truncate(list, 0); i < manifest->n_runs && n_runs < MAX_ARRAY_RUNS; i++) {
+            const SmSweepRun *run = &manifest->runs[i];
+            if (groups[i] != group)
+                continue;
+            g_string_append_printf(list, "%s\t%s\n", run->folder,
+                                   run->after == SM_NO_INDEX ? ""
+                                                             : manifest->runs[run->after].folder);
+            n_runs++;
+        }
+        if (n_runs > 0 && !submit_array(submission, group, list, n_runs, after, error))
+            return false;
+    }
+    return true;
+}
+
+static bool submit_all(Submission *submission, GError **error) {
+    g_autofree Group *groups = group_runs(submission->manifest);
+    if (!submit_group(submission, groups, FIRST_STAGES, "", error))
+        return false;
+    g_autofree char *first_stages = g_strdup(submission->ids->str);
+    const char *report[] = {"--nodes=1", "--ntasks=1", "--cpus-per-task=1", "report", NULL};
+    return submit_group(submission, groups, INDEPENDENT_RUNS, "", error) &&
+           submit_group(submission, groups, DEPENDENT_RUNS, first_stages, error) &&
+           submit(submission, submission->ids->str, report, "report", error);
+}
+
+char *sm_slurm_submit(const SmManifest *manifest, const SmSlurmOptions *options, GError **error) {
+    g_autofree char *script = find_script(options->program, error);
+    g_auto(GStrv) environment = environment_for(options->program);
+    g_autoptr(GString) ids = g_string_new(NULL);
+    g_autoptr(SmTable) table = sm_table_new();
+    sm_table_row(table);
+    sm_table_text(table, "job");
+    sm_table_text(table, "for");
+    Submission submission = {manifest, options, script, environment, ids, table};
+    return script && submit_all(&submission, error) ? sm_table_render(table, SM_TABLE_TEXT) : NULL;
+}

@@ -1,0 +1,303 @@
+#include "experiment/survey.h"
+
+#include "base/log.h"
+#include "base/output.h"
+#include "base/stop.h"
+#include "data/sharding.h"
+#include "experiment/cost.h"
+#include "experiment/digest.h"
+#include "experiment/request.h"
+#include "train/run.h"
+#include "train/steering.h"
+
+#include <string.h>
+
+enum { SHARDS_NAME_DIGITS = 16 };
+
+/* What a pairs file or shard folder holds, and where it is found. */
+typedef struct {
+    char *digest;
+    char *path, *path_from_run;
+} Shards;
+
+typedef struct {
+    SmRun *run; /* never started: it holds the model's folder */
+    char *digest;
+} Model;
+
+struct SmSurveyor {
+    char *shard_root, *scratch;
+    bool is_trial;
+    GHashTable *surveys, *models, *shards;
+};
+
+static void free_survey(void *data) {
+    SmSurvey *survey = data;
+    cJSON_Delete(survey->request);
+    g_free(survey->digest);
+    g_free(survey->name);
+    sm_config_free(survey->config);
+    g_free(survey);
+}
+
+static void free_model(void *data) {
+    Model *model = data;
+    sm_run_free(model->run);
+    g_free(model->digest);
+    g_free(model);
+}
+
+static void free_shards(void *data) {
+    Shards *shards = data;
+    g_free(shards->digest);
+    g_free(shards->path);
+    g_free(shards->path_from_run);
+    g_free(shards);
+}
+
+SmSurveyor *sm_surveyor_new(const char *folder, bool is_trial, GError **error) {
+    char *scratch = g_dir_make_tmp("spanmix-XXXXXX", error);
+    if (!scratch)
+        return NULL;
+    SmSurveyor *surveyor = g_new(SmSurveyor, 1);
+    *surveyor = (SmSurveyor){g_build_filename(folder ? folder : scratch, SM_SHARDS_FOLDER, NULL),
+                             scratch,
+                             is_trial,
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_survey),
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_model),
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_shards)};
+    return surveyor;
+}
+
+void sm_surveyor_free(SmSurveyor *surveyor) {
+    if (!surveyor)
+        return;
+    g_hash_table_unref(surveyor->surveys);
+    g_hash_table_unref(surveyor->models);
+    g_hash_table_unref(surveyor->shards);
+    sm_remove_tree(surveyor->scratch);
+    g_free(surveyor->scratch);
+    g_free(surveyor->shard_root);
+    g_free(surveyor);
+}
+
+/* The user never saw the sweep's own files, so a message names what they stand for. */
+static void reword(GError **error, const char *own, const char *instead) {
+    if (!error || !*error)
+        return;
+    GString *message = g_string_new((*error)->message);
+    g_string_replace(message, own, instead, 0);
+    g_free((*error)->message);
+    (*error)->message = g_string_free(message, FALSE);
+}
+
+static SmConfig *read_config(const SmSurveyor *surveyor, const char *text, GError **error) {
+    g_autofree char *path = g_build_filename(surveyor->scratch, "config.json", NULL);
+    g_autofree char *place = g_strconcat(path, ": ", NULL);
+    if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
+        return NULL;
+    SmConfig *config = sm_config_read(path, NULL, error);
+    sm_remove_tree(path);
+    reword(error, place, "");
+    return config;
+}
+
+static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, const char *text,
+                               const SmConfig *config, GError **error) {
+    g_autofree char *key = g_strdup_printf("%zu %s", sm_config_max_length(config), variant->label);
+    Model *model = g_hash_table_lookup(surveyor->models, key);
+    if (model)
+        return model;
+    SmConfig *own_config = read_config(surveyor, text, error);
+    g_autoptr(SmRun) run = own_config ? sm_run_new(own_config, error) : NULL;
+    char *digest = run ? sm_digest_model(run->model->path, error) : NULL;
+    if (!digest)
+        return NULL;
+    model = g_memdup2(&(Model){g_steal_pointer(&run), digest}, sizeof *model);
+    g_hash_table_insert(surveyor->models, g_steal_pointer(&key), model);
+    return model;
+}
+
+static char *digest_of(const SmOrigin *origin) {
+    g_autoptr(cJSON) fields = cJSON_CreateArray();
+    for (size_t i = 0; i < SM_ORIGIN_N_FIELDS; i++)
+        cJSON_AddItemToArray(fields, cJSON_CreateString(origin->values[i]));
+    return sm_digest_json(fields);
+}
+
+static bool take_folder(const char *path, const SmTokenizer *tokenizer,
+                        const SmWindowing *windowing, Shards *shards, GError **error) {
+    g_autoptr(SmDataset) dataset = sm_dataset_open(path, NULL, tokenizer, windowing, error);
+    if (!dataset)
+        return false;
+    SmOrigin origin = sm_origin(sm_dataset_digest(dataset), tokenizer);
+    *shards = (Shards){digest_of(&origin), g_strdup(path), g_strdup(path)};
+    return true;
+}
+
+static bool take_pairs(const SmSurveyor *surveyor, const char *path, const SmTokenizer *tokenizer,
+                       const SmWindowing *windowing, Shards *shards, GError **error) {
+    SmOrigin origin;
+    if (!sm_sharding_origin(path, tokenizer, &origin, error))
+        return false;
+    shards->digest = digest_of(&origin);
+    g_autofree char *name = g_strndup(shards->digest, SHARDS_NAME_DIGITS);
+    shards->path_from_run = g_build_filename("..", "..", SM_SHARDS_FOLDER, name, NULL);
+    shards->path = g_build_filename(surveyor->shard_root, name, NULL);
+    g_autoptr(SmDataset) present =
+        g_file_test(shards->path, G_FILE_TEST_IS_DIR)
+            ? sm_dataset_open(shards->path, NULL, tokenizer, windowing, NULL)
+            : NULL;
+    if (present)
+        return true;
+    if (surveyor->is_trial) {
+        g_free(shards->path);
+        shards->path = g_build_filename(surveyor->scratch, name, NULL);
+    }
+    SmShardingCounts counts;
+    if (!sm_stop_check(error))
+        return false;
+    sm_log("sharding %s", path);
+    return sm_sharding_write(path, tokenizer, &origin, shards->path, SM_DEFAULT_SHARD_BYTES,
+                             &counts, error);
+}
+
+static const Shards *find_shards(SmSurveyor *surveyor, const char *path,
+                                 const SmTokenizer *tokenizer, const SmWindowing *windowing,
+                                 GError **error) {
+    SmOrigin tokens = sm_origin("", tokenizer);
+    g_autofree char *tokens_digest = digest_of(&tokens);
+    g_autofree char *key = g_strconcat(tokens_digest, path, NULL);
+    Shards *shards = g_hash_table_lookup(surveyor->shards, key);
+    if (shards)
+        return shards;
+    shards = g_new0(Shards, 1);
+    if (!(g_file_test(path, G_FILE_TEST_IS_DIR)
+              ? take_folder(path, tokenizer, windowing, shards, error)
+              : take_pairs(surveyor, path, tokenizer, windowing, shards, error))) {
+        free_shards(shards);
+        return NULL;
+    }
+    g_hash_table_insert(surveyor->shards, g_steal_pointer(&key), shards);
+    return shards;
+}
+
+/* Puts shards in the place of the pairs, and their digests into `essence`. */
+static bool use_shards(SmSurveyor *surveyor, const Model *model, SmSurvey *survey, cJSON *essence,
+                       GError **error) {
+    SmConfig *config = survey->config;
+    for (SmTask *task = config->tasks; task < config->tasks + config->n_tasks; task++)
+        for (SmSplit split = 0; split < SM_N_SPLITS; split++) {
+            if (!task->paths[split])
+                continue;
+            const Shards *shards =
+                find_shards(surveyor, task->paths[split], model->run->model->tokenizer,
+                            &config->stages[0].windowing, error);
+            if (!shards)
+                return false;
+            task->paths[split] = shards->path;
+            sm_request_put(sm_json_get(sm_json_get(survey->request, "tasks"), task->name),
+                           sm_split_names[split], cJSON_CreateString(shards->path_from_run));
+            sm_request_put(sm_json_get(sm_json_get(essence, "tasks"), task->name),
+                           sm_split_names[split], cJSON_CreateString(shards->digest));
+        }
+    return true;
+}
+
+static void reword_shards(const SmConfig *config, GError **error) {
+    for (const SmTask *task = config->tasks; task < config->tasks + config->n_tasks; task++)
+        for (SmSplit split = 0; split < SM_N_SPLITS; split++) {
+            const cJSON *given = sm_json_get(sm_json_get(config->resolved, "tasks"), task->name);
+            g_autofree char *place = g_strconcat(task->paths[split], ":", NULL);
+            if (!place)
+                continue;
+            g_autofree char *pairs =
+                g_strconcat(sm_json_get(given, sm_split_names[split])->valuestring, ":", NULL);
+            reword(error, place, pairs);
+        }
+}
+
+static bool measure(const Model *model, SmSurvey *survey, GError **error) {
+    const SmConfig *config = survey->config;
+    const SmModelFolder *folder = model->run->model;
+    g_autoptr(SmInputs) inputs = sm_inputs_open(config, folder, "", error);
+    if (!inputs || !sm_steering_check_metrics(config, inputs, error)) {
+        reword_shards(config, error);
+        return false;
+    }
+    for (size_t stage = 0; stage < config->n_stages; stage++) {
+        survey->n_last_updates = sm_inputs_sampler(inputs, stage)->n_steps;
+        survey->n_updates += survey->n_last_updates;
+    }
+    g_autoptr(SmEncoder) encoder = sm_encoder_new(folder->config, sm_config_heads(config), NULL);
+    survey->flops = sm_cost_of_run(config, inputs, encoder->cost);
+    survey->n_weight_bytes = (double)(encoder->params.size * sizeof(float));
+    return true;
+}
+
+/* A table that called a run joint would mislead if one of its tasks were never drawn. */
+static bool name_trained_tasks(SmSurvey *survey, GError **error) {
+    const SmConfig *config = survey->config;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t task = 0; task < config->n_tasks; task++) {
+        bool is_drawn = false;
+        for (size_t stage = 0; stage < config->n_stages; stage++)
+            is_drawn |= config->stages[stage].schedule.draws[task];
+        if (is_drawn)
+            g_string_append_printf(names, "%s%s", names->len ? "+" : "", config->tasks[task].name);
+        else if (config->tasks[task].paths[SM_SPLIT_TRAIN])
+            return sm_bad_input(error, "no stage or schedule draws task '%s'",
+                                config->tasks[task].name);
+    }
+    survey->name = sm_slug(names->str);
+    return true;
+}
+
+/* These may change when a run resumes. */
+static void remove_free_keys(cJSON *stage) {
+    static const char *const keys[] = {"threads", "time_budget", "timeout", "keep_checkpoints",
+                                       "checkpoint_every"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        cJSON_DeleteItemFromObjectCaseSensitive(stage, keys[i]);
+}
+
+static bool fill_survey(SmSurveyor *surveyor, const SmVariant *variant, const char *text,
+                        SmSurvey *survey, GError **error) {
+    const Model *model;
+    cJSON_DeleteItemFromObjectCaseSensitive(survey->request, "seed");
+    g_autoptr(cJSON) essence = cJSON_Duplicate(survey->request, true);
+    if (!(survey->config = read_config(surveyor, text, error)) ||
+        !name_trained_tasks(survey, error) ||
+        !(model = open_model(surveyor, variant, text, survey->config, error)) ||
+        !use_shards(surveyor, model, survey, essence, error) || !measure(model, survey, error))
+        return false;
+    const SmConfig *config = survey->config;
+    survey->seed = config->stages[0].seed;
+    sm_request_put(survey->request, "model", cJSON_CreateString(config->model));
+
+    cJSON *stage;
+    remove_free_keys(essence);
+    cJSON_ArrayForEach (stage, sm_json_get(essence, "stages"))
+        remove_free_keys(stage);
+    sm_request_put(essence, "model", cJSON_CreateString(model->digest));
+    sm_request_put(essence, "task_order",
+                   cJSON_CreateStringArray(config->task_names, (int)config->n_tasks));
+    survey->digest = sm_digest_json(essence);
+    return true;
+}
+
+const SmSurvey *sm_survey(SmSurveyor *surveyor, const SmVariant *variant, const cJSON *request,
+                          GError **error) {
+    g_autofree char *text = sm_json_print(request, false);
+    SmSurvey *survey = g_hash_table_lookup(surveyor->surveys, text);
+    if (survey)
+        return survey;
+    survey = g_new0(SmSurvey, 1);
+    survey->request = cJSON_Duplicate(request, true);
+    if (!fill_survey(surveyor, variant, text, survey, error)) {
+        free_survey(survey);
+        return NULL;
+    }
+    g_hash_table_insert(surveyor->surveys, g_steal_pointer(&text), survey);
+    return survey;
+}

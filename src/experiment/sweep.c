@@ -1,0 +1,89 @@
+#include "experiment/sweep.h"
+
+#include "base/log.h"
+#include "base/stop.h"
+#include "experiment/cpus.h"
+#include "experiment/overview.h"
+#include "experiment/references.h"
+#include "experiment/report.h"
+#include "experiment/run_state.h"
+#include "experiment/runner.h"
+#include "experiment/slurm.h"
+#include "experiment/sweep_folder.h"
+
+#include <stdio.h>
+
+/* Unless this is a dry run, it leaves the folder ready for the runs. */
+static bool prepare(const SmExperiment *experiment, const SmSweepOptions *options, bool is_dry,
+                    GError **error) {
+    g_autoptr(SmSurveyor) surveyor = sm_surveyor_new(options->folder, is_dry, error);
+    g_autoptr(SmSweepPlan) plan =
+        surveyor ? sm_sweep_plan_new(experiment, surveyor, options->folder, error) : NULL;
+    if (!plan || (options->folder && !sm_sweep_folder_check(plan->manifest, error)) ||
+        !sm_references_prepare(experiment, plan, !is_dry, error))
+        return false;
+    g_autofree char *text = sm_overview_of_plan(plan, !experiment->discard_checkpoints,
+                                                options->uses_slurm ? 0 : sm_cpus_count());
+    sm_progress_clear();
+    fputs(text, is_dry ? stdout : stderr);
+    return is_dry || sm_sweep_folder_write(plan, error);
+}
+
+bool sm_sweep_dry_run(const SmExperiment *experiment, const SmSweepOptions *options,
+                      GError **error) {
+    return prepare(experiment, options, true, error);
+}
+
+static size_t count_finished(const SmManifest *manifest) {
+    size_t n_finished = 0;
+    for (size_t i = 0; i < manifest->n_runs; i++)
+        n_finished += sm_run_state(manifest, i).phase == SM_RUN_FINISHED;
+    return n_finished;
+}
+
+static bool submit(const SmManifest *manifest, const SmSlurmOptions *options, GError **error) {
+    g_autofree char *jobs = sm_stop_check(error) ? sm_slurm_submit(manifest, options, error) : NULL;
+    if (!jobs)
+        return false;
+    fputs(jobs, stdout);
+    sm_log("--status follows the runs; the last job writes %s/report.md", manifest->folder);
+    return true;
+}
+
+/* The runs that did finish are worth a report even if others failed. */
+static bool train_here(const SmManifest *manifest, const SmRunnerOptions *options, GError **error) {
+    g_autoptr(GError) fault = NULL;
+    bool is_whole = sm_runner_run(manifest, options, &fault);
+    if (is_whole)
+        return sm_report_conclude(manifest->folder, error);
+    if (fault->code == SM_ERROR_FAILED && count_finished(manifest) > 0)
+        sm_report_conclude(manifest->folder, NULL);
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
+}
+
+bool sm_sweep_run(const SmExperiment *experiment, const SmSweepOptions *options, GError **error) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+    g_autoptr(SmSweepFolder) folder = program ? sm_sweep_folder_open(options->folder, error) : NULL;
+    if (!folder || !sm_slurm_check_idle(options->folder, error))
+        return false;
+    g_autoptr(GError) fault = NULL;
+    if (!prepare(experiment, options, false, &fault)) {
+        if (g_error_matches(fault, SM_ERROR, SM_ERROR_INPUT))
+            sm_sweep_folder_abandon(folder);
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return false;
+    }
+    g_autoptr(SmManifest) manifest = sm_manifest_read(options->folder, error);
+    if (!manifest)
+        return false;
+    if (options->uses_slurm && count_finished(manifest) < manifest->n_runs)
+        return submit(manifest,
+                      &(SmSlurmOptions){program, options->sbatch_options, options->n_jobs,
+                                        options->n_ranks, experiment->discard_checkpoints},
+                      error);
+    return train_here(manifest,
+                      &(SmRunnerOptions){program, MAX(options->n_jobs, 1), MAX(options->n_ranks, 1),
+                                         experiment->discard_checkpoints},
+                      error);
+}

@@ -1,0 +1,17 @@
+/* A sweep from its experiment to its report. Results go to standard output. */
+#pragma once
+#include "experiment/experiment.h"
+
+typedef struct {
+    const char *folder;     /* a dry run needs none */
+    size_t n_jobs, n_ranks; /* runs at a time, and ranks in each; 0 where not given */
+    bool uses_slurm;
+    const char *const *sbatch_options; /* ends with NULL; may be NULL */
+} SmSweepOptions;
+
+/* Prints the plan and its cost, and writes nothing. */
+bool sm_sweep_dry_run(const SmExperiment *experiment, const SmSweepOptions *options,
+                      GError **error);
+
+/* Trains what is missing and prints the report, or submits jobs that will. Heeds sm_stop_check. */
+bool sm_sweep_run(const SmExperiment *experiment, const SmSweepOptions *options, GError **error);

@@ -1,0 +1,203 @@
+"""What a sweep trains, shares and reuses."""
+
+import json
+import shutil
+
+import pytest
+from program import refusal, spanmix
+from runs import SAMPLE, read_tensors, results_of, sample_task, steps_of, train, weights_of
+from sweeps import arms_of, manifest_of, runs_of, states_of, sweep, trained_in, write_experiment
+
+
+def config_of(run):
+    return json.loads((run / "config.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, small_bert):
+    """Two targets, each alone and with the other, for an epoch; and the sweep's output."""
+    folder = tmp_path_factory.mktemp("sweep")
+    experiment = write_experiment(
+        folder,
+        small_bert,
+        config={"steps": None, "epochs": 1, "batch_size": 16},
+        targets=["vpe", "sluice"],
+        auxiliary=[[], ["vpe", "sluice"]],
+        seeds=[1, 2],
+    )
+    done = sweep(experiment, folder / "the sweep", "--jobs", 2)
+    return experiment, folder / "the sweep", done
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    return shutil.copytree(finished[1], tmp_path / "é copy", ignore=shutil.ignore_patterns(".*"))
+
+
+def test_a_joint_run_serves_both_targets_and_has_a_control_of_its_length(finished):
+    _, folder, done = finished
+    arms, listed = arms_of(folder), manifest_of(folder)["arms"]
+    joint = arms["vpe", "", "joint", "sluice"]
+    assert joint["runs"] == arms["sluice", "", "joint", "vpe"]["runs"]
+    assert len(trained_in(done)) == len(runs_of(folder)) == 2 * 5
+    assert joint["updates"] > arms["vpe", "", "single"]["updates"]
+    assert listed[joint["control"]]["role"] == "control"
+    control = arms["vpe", "", "control", joint["updates"]]
+    for run in joint["runs"] + control["runs"]:
+        assert len(steps_of(run)) == joint["updates"]
+    assert {task for step in steps_of(control["runs"][0]) for task in step["mixture"]} == {"vpe"}
+    assert [config_of(run)["seed"] for run in runs_of(folder)] == [1] * 5 + [2] * 5
+    assert done.stdout == spanmix("report", folder).stdout != ""
+
+
+def test_pairs_are_sharded_once(finished):
+    _, folder, _ = finished
+    assert len(list((folder / "shards").iterdir())) == 4
+    assert list(folder.glob("runs/*/shards/*")) == []
+
+
+def test_a_run_is_what_train_gives(finished, tmp_path):
+    experiment, folder, _ = finished
+    tasks = json.dumps({kind: sample_task(kind) for kind in ("vpe", "sluice")})
+    train(
+        experiment.with_name("config.json"), tmp_path, "--set", f"tasks={tasks}", "--set", "seed=2"
+    )
+    run = arms_of(folder)["vpe", "", "joint", "sluice"]["runs"][1]
+    assert weights_of(run) == weights_of(tmp_path)
+
+
+def test_the_gold_pairs_and_baselines_are_those_of_the_other_commands(finished, tmp_path):
+    _, folder, _ = finished
+    target = manifest_of(folder)["targets"][0]
+    pairs, predictions = SAMPLE / "vpe-dev.json", tmp_path / "trivial.jsonl"
+    spanmix("predict", pairs, "--baseline", "trivial", "-o", predictions)
+    assert (folder / target["baseline"]["dev"]).read_bytes() == predictions.read_bytes()
+    assert json.loads((folder / target["gold"]["dev"]).read_text()) == json.loads(pairs.read_text())
+
+
+def test_a_copy_trains_only_what_is_added(finished, copy):
+    experiment, _, done = finished
+    again = sweep(experiment, copy, "--set", "threads=2", "--set", "checkpoint_every=7")
+    assert trained_in(again) == [] and again.stdout == done.stdout
+
+    narrow = ["--set", "control=false", "--set", 'auxiliary={"vpe": [[]], "sluice": [["vpe"]]}']
+    more = sweep(experiment, copy, *narrow, "--set", "seeds=[3, 2]")
+    assert [name.rpartition("-")[0] for name in trained_in(more)] == [
+        "vpe-seed3",
+        "vpe+sluice-seed3",
+    ]
+
+    added = 'auxiliary={"vpe": [[], ["squad"]], "sluice": [["vpe"]]}'
+    more = sweep(experiment, copy, *narrow, "--set", added, "--set", "seeds=[2]")
+    assert [name.rpartition("-")[0] for name in trained_in(more)] == ["vpe+squad-seed2"]
+    run = arms_of(copy)["vpe", "", "joint", "squad"]["runs"][0]
+    assert list(results_of(run)) == ["vpe"]
+
+
+@pytest.mark.parametrize("change", ["nothing", "setting", "data", "weights"])
+def test_contents_and_not_paths_decide_what_is_reused(finished, small_bert, tmp_path, change):
+    experiment, folder, _ = finished
+    model = shutil.copytree(small_bert, tmp_path / "model")
+    pairs = json.loads((SAMPLE / "vpe-train.json").read_text())
+    moved = shutil.copy(SAMPLE / "vpe-train.json", tmp_path / "moved.json")
+    settings = [f"--set=model={model}", f"--set=tasks.vpe.train={moved}"]
+    if change == "setting":
+        settings.append("--set=dropout=0.3")
+    elif change == "data":
+        moved.write_text(json.dumps({"data": pairs["data"][::-1]}))
+    elif change == "weights":
+        weights = model / "model.safetensors"
+        weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\x80\x3f")
+    before = sorted(folder.rglob("*"))
+    plan = sweep(experiment, folder, "--dry-run", *settings).stdout
+    expected = {"nothing": "10 finished", "data": "6 waiting, 4 finished"}.get(change, "10 waiting")
+    assert f"10 run(s): {expected}." in plan
+    assert sorted(folder.rglob("*")) == before
+
+
+def test_a_first_stage_is_trained_once_for_all_targets_and_seeds(tmp_path, small_bert):
+    experiment = write_experiment(
+        tmp_path,
+        small_bert,
+        config={"learning_rate": 0},
+        targets=["vpe", "sluice"],
+        auxiliary=[["squad"]],
+        training=["staged", "transfer"],
+        first_stage={"steps": 5, "learning_rate": 1e-3},
+        control=False,
+        discard_checkpoints=True,
+        seeds=[1, 2],
+    )
+    folder = tmp_path / "sweep"
+    sweep(experiment, folder, "-j", 2)
+    first, *later = runs_of(folder)
+    assert len(steps_of(first)) == 5 and results_of(first) == {} and len(later) == 4 + 2
+    weights = read_tensors(first / "model" / "model.safetensors")
+    for run in later:  # with a rate of 0, each keeps the weights that it started from
+        assert (
+            read_tensors(run / "model" / "model.safetensors")["qa_outputs.weight"]
+            == weights["qa_outputs.weight"]
+        ).all()
+        assert not (run / "checkpoints").exists()
+    arms = arms_of(folder)
+    staged, transfer = arms["vpe", "", "staged", "squad"], arms["vpe", "", "transfer", "squad"]
+    assert (staged["updates"], transfer["updates"]) == (8, 5)
+    assert transfer["runs"][0] == transfer["runs"][1] and steps_of(transfer["runs"][0]) == []
+    assert results_of(transfer["runs"][0]) == results_of(staged["runs"][0])
+
+
+def test_a_failed_run_does_not_stop_the_others(tmp_path, small_bert):
+    experiment = write_experiment(
+        tmp_path,
+        small_bert,
+        auxiliary=[["squad"]],
+        training="staged",
+        control=False,
+        vary={"learning_rate": [1e30, 1e-3]},
+    )
+    folder = tmp_path / "sweep"
+    done = sweep(experiment, folder, status=1)
+    assert "2 of 4 runs failed" in done.stderr and "learning_rate=0.001" in done.stdout
+    diverged, dependent, *others = states_of(folder)
+    assert diverged.startswith("failed: step ") and "not finite" in diverged
+    assert dependent.startswith("failed: its first stage failed: runs/squad-seed42-")
+    assert others == ["finished"] * 2
+    assert trained_in(sweep(experiment, folder, status=1)) == [runs_of(folder)[0].name]
+
+
+def test_names_stay_inside_the_folder(tmp_path, small_bert):
+    name = "-é $(touch x) `y` *"
+    experiment = write_experiment(tmp_path, small_bert, {name: sample_task("vpe")}, targets=[name])
+    spanmix("sweep", experiment.name, "--output=-x", cwd=tmp_path)
+    (run,) = runs_of(tmp_path / "-x")
+    assert run.name.startswith("-_____touch_x___y___-seed1-") and list(results_of(run)) == [name]
+
+
+def test_a_folder_of_other_files_or_another_sweep_is_left_alone(finished, copy, tmp_path):
+    experiment, _, _ = finished
+    (tmp_path / "mine" / "runs").mkdir(parents=True)
+    assert "not part of a sweep" in refusal("sweep", experiment, "-o", tmp_path / "mine")
+    assert [path.name for path in (tmp_path / "mine").iterdir()] == ["runs"]
+
+    before = (copy / "sweep.json").read_bytes()
+    message = refusal("sweep", experiment, "-o", copy, "--set=title=Other", "--set=seeds=[9]")
+    assert "holds another sweep, 'experiment'" in message
+    assert (copy / "sweep.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda m: m.update(format_version=2), "newer than this spanmix"),
+        (lambda m: m["runs"][0].update(folder="runs/../../x"), "outside the sweep's folder"),
+        (lambda m: m["runs"][0].update(after=0), 'runs.0: "after"'),
+        (lambda m: m["arms"][1].update(runs=[0, 99]), 'arms.1: "runs"'),
+        (lambda m: m["arms"][1].update(runs=[0]), "a run for each seed"),
+        (lambda m: m["arms"][1].update(control=3), "another target"),
+    ],
+)
+def test_a_damaged_manifest_is_refused(finished, tmp_path, damage, message):
+    manifest = manifest_of(finished[1])
+    damage(manifest)
+    (tmp_path / "sweep.json").write_text(json.dumps(manifest))
+    assert message in refusal("sweep", "--status", "-o", tmp_path)
