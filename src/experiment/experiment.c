@@ -51,24 +51,26 @@ static char *folder_of(const char *path) {
     return g_path_get_dirname(absolute);
 }
 
+static void anchor(cJSON *file, const char *folder) {
+    g_autofree char *path = cJSON_IsString(file) ? path_from(folder, file->valuestring) : NULL;
+    if (path)
+        cJSON_SetValuestring(file, path);
+}
+
 /* A model that is not found there is left as a hub id. */
 static void anchor_model(cJSON *config, const char *folder) {
     cJSON *model = sm_json_get(config, "model");
     g_autofree char *path = cJSON_IsString(model) ? path_from(folder, model->valuestring) : NULL;
     if (path && (model->valuestring[0] == '.' || g_file_test(path, G_FILE_TEST_EXISTS)))
-        cJSON_SetValuestring(model, path);
+        anchor(model, folder);
 }
 
-static void anchor_tasks(cJSON *config, const char *folder) {
+static void anchor_data(cJSON *config, const char *folder) {
     cJSON *task;
     cJSON_ArrayForEach (task, sm_json_get(config, "tasks"))
-        for (SmSplit split = 0; split < SM_N_SPLITS; split++) {
-            cJSON *file = sm_json_get(task, sm_split_names[split]);
-            g_autofree char *path =
-                cJSON_IsString(file) ? path_from(folder, file->valuestring) : NULL;
-            if (path)
-                cJSON_SetValuestring(file, path);
-        }
+        for (SmSplit split = 0; split < SM_N_SPLITS; split++)
+            anchor(sm_json_get(task, sm_split_names[split]), folder);
+    anchor(sm_json_get(config, "word_vectors"), folder);
 }
 
 static cJSON *read_base(const Fields *fields, GError **error) {
@@ -85,7 +87,7 @@ static cJSON *read_base(const Fields *fields, GError **error) {
         return NULL;
     anchor_model(base, folder);
     if (!fields->data)
-        anchor_tasks(base, folder);
+        anchor_data(base, folder);
     return g_steal_pointer(&base);
 }
 
@@ -99,7 +101,7 @@ static bool complete_variant(const Fields *fields, const cJSON *base, SmVariant 
             return false;
     g_autofree char *data = path_from(fields->folder, fields->data ? fields->data : "");
     anchor_model(config, fields->folder);
-    anchor_tasks(config, data);
+    anchor_data(config, data);
     return true;
 }
 

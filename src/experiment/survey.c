@@ -21,8 +21,8 @@ typedef struct {
 } Shards;
 
 typedef struct {
-    SmRun *run; /* never started: it holds the model's folder */
-    char *digest;
+    SmRun *run;                    /* never started: it holds the model's folder */
+    char *digest, *vectors_digest; /* the second may be NULL */
 } Model;
 
 struct SmSurveyor {
@@ -44,6 +44,7 @@ static void free_model(void *data) {
     Model *model = data;
     sm_run_free(model->run);
     g_free(model->digest);
+    g_free(model->vectors_digest);
     g_free(model);
 }
 
@@ -102,18 +103,27 @@ static SmConfig *read_config(const SmSurveyor *surveyor, const char *text, GErro
     return config;
 }
 
+/* Takes ownership of the config. Word vectors take long to read, and change nothing in a plan. */
+static bool fill_model(Model *model, SmConfig *config, GError **error) {
+    if (!config)
+        return false;
+    const char *vectors = g_steal_pointer(&config->word_vectors);
+    return (model->run = sm_run_new(config, error)) &&
+           (model->digest = sm_digest_model(model->run->model->path, error)) &&
+           (!vectors || (model->vectors_digest = sm_digest_model(vectors, error)));
+}
+
 static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, const char *text,
                                const SmConfig *config, GError **error) {
     g_autofree char *key = g_strdup_printf("%zu %s", sm_config_max_length(config), variant->label);
     Model *model = g_hash_table_lookup(surveyor->models, key);
     if (model)
         return model;
-    SmConfig *own_config = read_config(surveyor, text, error);
-    g_autoptr(SmRun) run = own_config ? sm_run_new(own_config, error) : NULL;
-    char *digest = run ? sm_digest_model(run->model->path, error) : NULL;
-    if (!digest)
+    model = g_new0(Model, 1);
+    if (!fill_model(model, read_config(surveyor, text, error), error)) {
+        free_model(model);
         return NULL;
-    model = g_memdup2(&(Model){g_steal_pointer(&run), digest}, sizeof *model);
+    }
     g_hash_table_insert(surveyor->models, g_steal_pointer(&key), model);
     return model;
 }
@@ -280,6 +290,8 @@ static bool fill_survey(SmSurveyor *surveyor, const SmVariant *variant, const ch
     cJSON_ArrayForEach (stage, sm_json_get(essence, "stages"))
         remove_free_keys(stage);
     sm_request_put(essence, "model", cJSON_CreateString(model->digest));
+    if (model->vectors_digest)
+        sm_request_put(essence, "word_vectors", cJSON_CreateString(model->vectors_digest));
     sm_request_put(essence, "task_order",
                    cJSON_CreateStringArray(config->task_names, (int)config->n_tasks));
     survey->digest = sm_digest_json(essence);
