@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .report import InputError, Section, plain
 
-MAX_STRETCHES = 40
+MAX_STRETCHES = 25
 
 
 @dataclass
@@ -23,7 +23,12 @@ class Stretch:
 @dataclass
 class Log:
     stretches: list[Stretch] = field(default_factory=list)
-    dev_scores: dict[int, float] = field(default_factory=dict)  # by update
+    dev_scores: dict[int, float] = field(default_factory=dict)  # periodic ones, by update
+    final_dev_score: dict[int, float] = field(default_factory=dict)  # on the whole split
+
+    @property
+    def losses(self) -> dict[float, float]:
+        return {(stretch.first + stretch.last) / 2: stretch.loss for stretch in self.stretches}
 
 
 def gather(steps: list[Stretch]) -> list[Stretch]:
@@ -52,7 +57,8 @@ def read_log(run: Path, section: Section) -> Log:
             elif section.metric in (
                 dev := line.get("scores", {}).get(section.target, {}).get("dev", {})
             ):
-                log.dev_scores[line["after_step"]] = dev[section.metric]
+                scores = log.final_dev_score if line["evaluation"] == "final" else log.dev_scores
+                scores[line["after_step"]] = dev[section.metric]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             if text.endswith(b"\n"):  # or else the run is still writing it
                 raise InputError(f"{path}:{number}: not a line of a run's log") from error

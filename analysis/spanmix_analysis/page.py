@@ -170,8 +170,9 @@ def show_body(report: Report, plates: list[Plate], title: str) -> Iterator[Marku
     if report.missing:
         lack = f"it lacks {len(report.missing)} of its {report.planned_runs} runs"
         yield tag("p", f"The sweep is unfinished: {lack}.", class_="warning")
-    for section in report.sections:
-        yield tag("p", section.verdict, class_="verdict")
+    for verdict in (verdict for section in report.sections for verdict in section.verdicts):
+        finding, stop, evidence = verdict.partition(". ")
+        yield tag("p", tag("b", finding, stop), evidence, class_="verdict")
     yield from (show_plate(plate) for plate in plates if not plate.section)
     for i, section in enumerate(report.sections):
         yield tag("section", *show_section(section, plates, report), id=f"target-{i}")

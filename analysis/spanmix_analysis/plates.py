@@ -21,9 +21,11 @@ CAPTIONS = {
     "ablation": "Left: the mean over seeds, with the chosen combination in bold. Right: the "
     "differences. An interval is not corrected for the number of comparisons, so it can exclude "
     "zero where the difference is not significant.",
-    "transfer": "Which task helps which: the difference in the target's score, over its interval. "
+    "transfer": "Which task helps which: the difference in the target's score, and its interval. "
     "A star marks a difference that is significant after correction.",
-    "curves": "A line for each seed. The loss is over all of a run's tasks, so the losses "
+    "curves": "Means over seeds, with each seed drawn faintly. A diamond is the final score on the "
+    "whole dev split; the earlier ones may be on a sample. "
+    "The loss is over all of a run's tasks, so the losses "
     "of different mixtures do not compare.",
     "mixture": "The windows that the first seed's run drew from each task.",
     "forms": "Exact match by the form of the expression that is asked about, with the standard "

@@ -118,7 +118,7 @@ class Section:
     split: str
     questions: int
     documents: int
-    verdict: str
+    verdicts: list[str]
     baseline: Arm | None
     arms: list[Arm]
     comparisons: list[Comparison]
@@ -247,7 +247,7 @@ def read_section(section: Json) -> Section:
         split=section["split"],
         questions=section["questions"],
         documents=section["documents"],
-        verdict=plain(section["verdict"]),
+        verdicts=[plain(verdict) for verdict in section["verdicts"]],
         baseline=read_arm(section["baseline"], section) if "baseline" in section else None,
         arms=arms,
         comparisons=[read_comparison(test, arms) for test in section["comparisons"]],

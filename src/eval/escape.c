@@ -82,7 +82,9 @@ static void append_latex(GString *out, const char *line, bool has_minus_signs) {
     for (const char *c = composed; *c; c = g_utf8_next_char(c)) {
         gunichar u = g_utf8_get_char(c);
         int n_bytes = (int)(g_utf8_next_char(c) - c);
-        if (latex_command(u))
+        if (u == '"' && (c == composed || c[-1] == ' '))
+            g_string_append(out, "``");
+        else if (latex_command(u))
             g_string_append(out, latex_command(u));
         else if (strchr("#$%&_{}", *c))
             g_string_append_printf(out, "\\%c", *c);

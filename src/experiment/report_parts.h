@@ -32,7 +32,7 @@ typedef struct {
 } SmShownP;
 SmShownP sm_report_show_p(double p);
 
-/* Adds each section's "verdict" and the report's "notes", once its p-values are corrected. */
+/* Adds each section's "verdicts" and the report's "notes", once its p-values are corrected. */
 void sm_report_add_sentences(cJSON *report);
 
 /* Adds a sample of the questions, with the gold spans and those of two prediction files. */

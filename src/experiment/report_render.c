@@ -6,6 +6,14 @@ enum { LINE_WIDTH = 100, MAX_WAITING_SHOWN = 12 };
 
 static const char *const splits[] = {"dev", "test"};
 
+static const char LATEX_PREAMBLE[] =
+    "% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.\n"
+    "\\providecommand{\\spanmixtable}[1]{\\begin{center}\\small\\sbox0{#1}%\n"
+    "  "
+    "\\ifdefined\\resizebox\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{#1}}"
+    "\\fi\\fi\n"
+    "  \\usebox0\\end{center}}\n\n";
+
 typedef struct {
     GString *out;
     SmTableStyle style;
@@ -38,13 +46,16 @@ static void add_paragraph(const Page *page, const char *text) {
     g_string_append(page->out, "\n\n");
 }
 
+static void add_paragraphs(const Page *page, const cJSON *texts) {
+    const cJSON *text;
+    cJSON_ArrayForEach (text, texts)
+        add_paragraph(page, text->valuestring);
+}
+
 static void add_table(const Page *page, const SmTable *table) {
     g_autofree char *text = sm_table_render(table, page->style);
     if (page->style == SM_TABLE_LATEX)
-        g_string_append_printf(
-            page->out,
-            "\\begin{center}\\footnotesize\\setlength{\\tabcolsep}{4pt}\n%s\\end{center}\n\n",
-            text);
+        g_string_append_printf(page->out, "\\spanmixtable{%%\n%s\\unskip}\n\n", text);
     else
         g_string_append_printf(page->out, "%s\n", text);
 }
@@ -96,7 +107,7 @@ static void add_summary(const Page *page) {
     }
     add_table(page, table);
     cJSON_ArrayForEach (section, sections)
-        add_paragraph(page, sm_report_text(section, "verdict"));
+        add_paragraphs(page, sm_json_get(section, "verdicts"));
 }
 
 static bool is_sweep(const Page *page) {
@@ -257,7 +268,7 @@ static void add_section(const Page *page, const cJSON *section) {
         add_slices(page, section, attribute->valuestring);
     add_published(page, section);
     if (!is_sweep(page))
-        add_paragraph(page, sm_report_text(section, "verdict"));
+        add_paragraphs(page, sm_json_get(section, "verdicts"));
 }
 
 static void add_missing(const Page *page, const cJSON *missing) {
@@ -285,8 +296,7 @@ static void add_missing(const Page *page, const cJSON *missing) {
 char *sm_report_render(const cJSON *report, SmTableStyle style) {
     if (style == SM_TABLE_CSV)
         return sm_report_render_csv(report);
-    Page page = {g_string_new(style == SM_TABLE_LATEX ? "% Needs \\usepackage{booktabs}.\n" : ""),
-                 style, report};
+    Page page = {g_string_new(style == SM_TABLE_LATEX ? LATEX_PREAMBLE : ""), style, report};
     const cJSON *item, *missing = sm_json_get(report, "missing");
     int n_missing = cJSON_GetArraySize(missing);
     if (*sm_report_text(report, "title"))
@@ -304,7 +314,6 @@ char *sm_report_render(const cJSON *report, SmTableStyle style) {
     if (n_missing > 0)
         add_missing(&page, missing);
     add_heading(&page, 2, "Notes");
-    cJSON_ArrayForEach (item, sm_json_get(report, "notes"))
-        add_paragraph(&page, item->valuestring);
+    add_paragraphs(&page, sm_json_get(report, "notes"));
     return g_string_free(g_string_truncate(page.out, page.out->len - 1), FALSE);
 }

@@ -80,6 +80,9 @@ static void write_finding(const Writer *writer, const Method *method, Evidence e
         reservation = ", but one seed cannot show it";
     } else if (is_loss) {
         verb = "hurt";
+    } else if (has_outcome(evidence.control, "loss") && covers_seeds(evidence.control)) {
+        verb = "did worse for";
+        reservation = " than training alone for as many updates";
     } else if (is_gain(evidence) && !evidence.lacks_control) {
         verb = "helped";
     } else if (has_outcome(evidence.single, "gain")) {
@@ -97,11 +100,11 @@ static void write_chosen(const Writer *writer, const Method *method, const cJSON
     const cJSON *section = writer->section;
     Evidence evidence = evidence_for(section, arm);
     write_finding(writer, method, evidence);
-    g_string_append_printf(writer->text, "In %s %s, %s", sm_report_text(section, "split"),
-                           sm_report_text(section, "metric"), sm_report_text(arm, "label"));
+    g_string_append_printf(writer->text, "Trained as %s", sm_report_text(arm, "label"));
     if (n_scored > 1)
-        g_string_append_printf(writer->text, ", the best of %zu on dev,", n_scored);
-    g_string_append(writer->text, " is ");
+        g_string_append_printf(writer->text, " (the best of %zu on dev)", n_scored);
+    g_string_append_printf(writer->text, ", its %s %s is ", sm_report_text(section, "split"),
+                           sm_report_text(section, "metric"));
     write_difference(writer, evidence.single,
                      sm_report_text(sm_report_arm(section, evidence.single, "reference"), "label"));
     if (evidence.control) {
@@ -154,15 +157,24 @@ static bool is_provisional(const cJSON *section) {
     return false;
 }
 
-static void write_sweep_verdict(const Writer *writer) {
-    if (is_provisional(writer->section))
-        g_string_append(writer->text, "Provisional, since runs are missing. ");
+static void end_verdict(const Writer *writer) {
+    cJSON_AddItemToArray(sm_json_get(writer->section, "verdicts"),
+                         cJSON_CreateString(g_strchomp(writer->text->str)));
+    g_string_truncate(writer->text, 0);
+}
+
+static void write_sweep_verdicts(const Writer *writer) {
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
-        if (sm_report_find_arm(writer->section, methods[i].role, false))
+        if (sm_report_find_arm(writer->section, methods[i].role, false)) {
+            if (is_provisional(writer->section))
+                g_string_append(writer->text, "Provisional, since runs are missing: ");
             write_method(writer, &methods[i]);
-    if (writer->text->len == 0) {
+            end_verdict(writer);
+        }
+    if (!sm_json_get(writer->section, "verdicts")->child) {
         g_autofree char *name = sm_report_section_name(writer->section);
         g_string_append_printf(writer->text, "No arm trains %s with another task.", name);
+        end_verdict(writer);
     }
 }
 
@@ -178,6 +190,7 @@ static void write_files_verdict(const Writer *writer) {
     else
         g_string_append(writer->text, ". The difference is significant for these very models; one "
                                       "seed cannot show that it would recur.");
+    end_verdict(writer);
 }
 
 static void add_note(cJSON *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -249,12 +262,12 @@ void sm_report_add_sentences(cJSON *report) {
     cJSON *section;
     cJSON_ArrayForEach (section, sm_json_get(report, "sections")) {
         g_autoptr(GString) text = g_string_new(NULL);
+        cJSON_AddArrayToObject(section, "verdicts");
         Writer writer = {sm_json_get(report, "method"), section, text};
         if (sm_report_find_arm(section, "system", false))
             write_files_verdict(&writer);
         else
-            write_sweep_verdict(&writer);
-        cJSON_AddStringToObject(section, "verdict", g_strchomp(text->str));
+            write_sweep_verdicts(&writer);
         add_section_notes(report, section);
     }
 }

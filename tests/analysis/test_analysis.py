@@ -81,14 +81,14 @@ def sweep(tmp_path_factory):
 def output(sweep):
     before = set(sweep.rglob("*"))
     folder = sweep.parent / "out"
-    done = analyse(sweep, "--spanmix", PROGRAM, "-o", folder, "--png")
+    done = analyse(sweep, "--spanmix", PROGRAM, "-o", folder)
     assert done.stdout == f"{folder / 'report.html'}\n" and "warning" not in done.stderr
     assert set(sweep.rglob("*")) == before
     return folder
 
 
-def test_every_figure_comes_in_every_format(output):
-    starts = {"pdf": b"%PDF", "svg": b"<?xml", "png": b"\x89PNG"}
+def test_every_figure_comes_as_pdf_and_svg(output):
+    starts = {"pdf": b"%PDF", "svg": b"<?xml"}
     expected = {f"{kind}.{ending}": start for kind in KINDS for ending, start in starts.items()}
     assert {path.name for path in output.glob("[!.]*")} == {*expected, "report.html"}
     for name, start in expected.items():
@@ -110,7 +110,7 @@ def test_the_page_stands_alone_and_names_stay_text(output):
 def test_the_page_shows_the_reports_statistics(sweep, output):
     (section,) = json.loads(spanmix("report", sweep, "--json").stdout)["sections"]
     page, test = Page(output / "report.html"), section["comparisons"][0]
-    assert page.within("verdict") == [plain(section["verdict"])]
+    assert "".join(page.within("verdict")) == plain(section["verdicts"][0])
     interval = "{low:+.2f} to {high:+.2f}".format(**test["interval"])
     assert {interval, "gain", "83.33 ± 2.08"} <= set(page.within("chosen"))
     assert f"{section['comparisons'][3]['p_student']:.3f}" in page.within("number")
@@ -140,7 +140,7 @@ def test_figures_plot_the_reports_numbers(sweep):
     (section,) = report.sections
     scores, differences = draw_ablation([section], report).axes
     means = [100 * n / 96 for n in (31, 104 / 3, 80, 32)]
-    assert [bar.get_width() for bar in scores.patches] == pytest.approx(means)
+    assert [bar.get_width() for bar in scores.patches[:4]] == pytest.approx(means)
     drawn = [tuple(line.get_xdata()) for line in differences.lines[1::2]]
     assert drawn == [test.interval for test in section.comparisons] and len(drawn) == 4
 
@@ -153,8 +153,8 @@ def test_figures_plot_the_reports_numbers(sweep):
     assert list(dots.lines[0].get_ydata()) == [32] * 3
 
     losses, dev = draw_curves(sweep, section).axes
-    assert list(losses.lines[0].get_ydata()) == [5 / step for step in range(1, 21)]
-    assert dev.lines[0].get_xydata().tolist() == [[10, 10], [20, 20]]
+    assert list(losses.lines[3].get_ydata()) == pytest.approx([5 / n for n in range(1, 21)])
+    assert dev.lines[3].get_xydata().tolist() == [[10, 10], [20, 20]]
     tops = [
         set(patch.get_data().values)
         for patch in draw_mixture(sweep, section, report).axes[0].patches
@@ -226,5 +226,7 @@ def test_the_installed_package_gives_the_same_figures(sweep, output, tmp_path):
     subprocess.run([tmp_path / "venv/bin/pip", "install", "-q", source, *pinned], check=True)
     command = [tmp_path / "venv/bin/spanmix-analysis"]
     analyse(sweep, "--spanmix", PROGRAM, "-o", tmp_path / "out", "--png", command=command)
-    for path in output.iterdir():
+    for path in output.glob("[!.]*"):
         assert (tmp_path / "out" / path.name).read_bytes() == path.read_bytes(), path.name
+    for kind in KINDS:
+        assert (tmp_path / "out" / f"{kind}.png").read_bytes().startswith(b"\x89PNG")

@@ -60,9 +60,12 @@ def test_dev_chooses_although_another_arm_wins_on_test(tmp_path):
     arms = joint(HIGH, dev=[40] * 3, name="lucky"), joint([31, 33, 32], dev=[41] * 3)
     found = section(make_sweep(tmp_path, SINGLE, *arms))
     assert [arm["chosen"] for arm in found["arms"]] == [False, False, True]
-    assert found["verdict"].startswith("Joint training made no significant difference to vpe.")
-    assert "vpe + squad, the best of 2 on dev, is 1.04 above vpe alone" in found["verdict"]
-    assert found["verdict"].endswith("Not chosen, but significantly better: vpe + lucky.")
+    assert found["verdicts"][0].startswith("Joint training made no significant difference to vpe.")
+    assert (
+        "vpe + squad (the best of 2 on dev), its test f1 is 1.04 above vpe alone"
+        in found["verdicts"][0]
+    )
+    assert found["verdicts"][0].endswith("Not chosen, but significantly better: vpe + lucky.")
 
 
 @pytest.mark.parametrize("splits", [("test",), ("dev",), ("dev", "test")])
@@ -73,7 +76,7 @@ def test_nothing_is_chosen_on_the_tested_questions(tmp_path, splits):
             shutil.copy(path, path.with_name(path.name.replace("test", "dev")))
     found = section(tmp_path)
     assert found["split"] == splits[-1] and not any(arm["chosen"] for arm in found["arms"])
-    assert "no chosen combination" in found["verdict"]
+    assert "no chosen combination" in found["verdicts"][0]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +95,10 @@ def test_nothing_is_chosen_on_the_tested_questions(tmp_path, splits):
             "Joint training raised the score of vpe, but did not significantly beat training alone",
         ),
         (
+            [SINGLE, arm("control", HIGH, updates=40), joint(LOW, updates=40, control=1)],
+            "Joint training did worse for vpe than training alone for as many updates.",
+        ),
+        (
             [SINGLE, joint(HIGH, updates=40, control=None)],
             "Joint training raised the score of vpe, but it took more updates",
         ),
@@ -101,7 +108,7 @@ def test_nothing_is_chosen_on_the_tested_questions(tmp_path, splits):
     ],
 )
 def test_the_verdict_claims_no_more_than_the_runs_show(tmp_path, arms, opening):
-    assert section(make_sweep(tmp_path, *arms))["verdict"].startswith(opening)
+    assert section(make_sweep(tmp_path, *arms))["verdicts"][0].startswith(opening)
 
 
 def test_one_lucky_seed_is_no_gain(tmp_path):
@@ -230,7 +237,9 @@ def test_two_files_speak_only_of_their_models(tmp_path):
     done = spanmix("report", gold, plain, good, "--unit", "question", "--json")
     (found,) = json.loads(done.stdout)["sections"]
     assert "plain.json: 95 of 96 questions have no prediction" in done.stderr
-    assert "100.00 below the reference" in found["verdict"] and "one seed" in found["verdict"]
+    assert (
+        "100.00 below the reference" in found["verdicts"][0] and "one seed" in found["verdicts"][0]
+    )
     assert found["comparisons"][0]["units"] == 96
 
 

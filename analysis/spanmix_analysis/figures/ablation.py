@@ -13,6 +13,10 @@ from .style import GREY, INK, ROLE_COLOURS, add_legend, metric_name, new_figure,
 ROW_HEIGHT = 0.29
 
 
+def band_colour(row: int) -> str:
+    return "#f5f5f5" if row % 2 else "white"
+
+
 def draw_scores(axes: Axes, section: Section) -> None:
     for row, arm in enumerate(section.arms):
         colour, score = ROLE_COLOURS[arm.role], arm.scores.get(section.split)
@@ -23,7 +27,7 @@ def draw_scores(axes: Axes, section: Section) -> None:
             axes.plot(arm.values, [row] * len(arm.values), "o", color=INK, ms=2.4, mew=0)
             remark += f" ({n_finished}/{len(arm.runs)})" if n_finished < len(arm.runs) else ""
         place = (max(arm.values, default=0), row)
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
+        box = {"facecolor": band_colour(row), "edgecolor": "none", "pad": 0.6}
         axes.annotate(remark, place, (4, 0), textcoords="offset points", va="center", bbox=box)
     baseline = section.baseline.scores.get(section.split) if section.baseline else None
     if baseline:
@@ -91,5 +95,7 @@ def draw_ablation(sections: Sequence[Section], report: Report) -> Figure | None:
         right.set_visible(bool(section.comparisons))
         for axes in (left, right):
             axes.tick_params(axis="y", length=0)
+            for row in range(1, len(section.arms), 2):
+                axes.axhspan(row - 0.5, row + 0.5, color=band_colour(row), lw=0, zorder=0)
     add_legend(figure, legend_entries(sections))
     return figure

@@ -1,6 +1,9 @@
 """What the logs tell: loss and dev scores over the updates, and the mixture that was drawn."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -21,8 +24,17 @@ def label_updates(axes: Axes, label: str = "update") -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
 
 
+def draw_seeds(axes: Axes, curves: Sequence[Mapping[Any, float]], colour: str, marker: str) -> None:
+    """Each seed faintly, and the mean of those that have come furthest."""
+    for curve in filter(None, curves):
+        axes.plot(*zip(*curve.items(), strict=True), color=colour, lw=0.5, alpha=0.3)
+    furthest = max(curves, key=lambda curve: max(curve, default=0))
+    whole = [curve for curve in curves if curve.keys() == furthest.keys()]
+    means = [fmean(curve[update] for curve in whole) for update in furthest]
+    axes.plot(list(furthest), means, color=colour, marker=marker, ms=4, zorder=3)
+
+
 def draw_curves(sweep: Path, section: Section) -> Figure | None:
-    """A line for each seed."""
     logs = {
         arm: [log for run in arm.runs if (log := read_log(sweep / run.folder, section)).stretches]
         for arm in section.leading_arms(MAX_ARMS)
@@ -31,17 +43,14 @@ def draw_curves(sweep: Path, section: Section) -> Figure | None:
     if not arms:
         return None
     colours = arm_colours(list(logs))
-    has_dev = any(log.dev_scores for arm in arms for log in logs[arm])
+    has_dev = any(log.dev_scores or log.final_dev_score for arm in arms for log in logs[arm])
     figure = new_figure(2.1 + 0.2 * -(-len(arms) // 3))
     panels = figure.subplots(1, 1 + has_dev, sharex=True, squeeze=False)[0]
     for arm in arms:
-        for log in logs[arm]:
-            middles = [(stretch.first + stretch.last) / 2 for stretch in log.stretches]
-            losses = [stretch.loss for stretch in log.stretches]
-            panels[0].plot(middles, losses, color=colours[arm], lw=0.7, alpha=0.8)
-            if log.dev_scores:
-                points = zip(*sorted(log.dev_scores.items()), strict=True)
-                panels[1].plot(*points, "o-", color=colours[arm], lw=0.7, ms=3, mew=0, alpha=0.8)
+        draw_seeds(panels[0], [log.losses for log in logs[arm]], colours[arm], "")
+        if has_dev:
+            draw_seeds(panels[1], [log.dev_scores for log in logs[arm]], colours[arm], ".")
+            draw_seeds(panels[1], [log.final_dev_score for log in logs[arm]], colours[arm], "D")
     is_staged = any(run.first_stage for arm in arms for run in arm.runs)
     names = ["training loss", f"dev {metric_name(section.metric)}"]
     for axes, name in zip(panels, names, strict=False):

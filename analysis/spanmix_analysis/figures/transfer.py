@@ -52,7 +52,7 @@ def draw_cell(axes: Axes, x: int, y: int, test: Comparison | None, limit: float)
     if not test:
         axes.text(x, y, "–", ha="center", va="center", color=GREY)
         return
-    colour = "white" if abs(shade - 0.5) > 0.3 else INK
+    colour = "white" if abs(shade - 0.5) > 0.27 else INK
     text = signed(test.difference) + "*" * test.is_significant
     weight = "bold" if test.is_significant else "normal"
     axes.text(x, y - 0.13, text, ha="center", va="center", color=colour, size=8.5, weight=weight)
