@@ -2,7 +2,6 @@
 # Reports on the sweep in the current folder. `spanmix sweep --slurm` submits it to follow the runs.
 #
 #SBATCH --job-name=spanmix-report
-#SBATCH --output=slurm/report.out
 #SBATCH --open-mode=truncate
 #SBATCH --time=01:00:00
 #SBATCH --ntasks=1

@@ -8,7 +8,6 @@
 # what becomes of a finished run's checkpoints.
 #
 #SBATCH --job-name=spanmix-sweep
-#SBATCH --output=slurm/%A_%a.out
 #SBATCH --time=04:00:00
 #SBATCH --ntasks=1
 #SBATCH --cpus-per-task=8

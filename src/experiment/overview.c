@@ -6,6 +6,9 @@
 #include "experiment/run_state.h"
 #include "model/optimizer.h"
 
+/* Less work is over in seconds, and not worth measuring the CPU for. */
+static const double MIN_FORECAST_FLOPS = 1e11;
+
 static void add_table(GString *text, const SmTable *table) {
     g_autofree char *rendered = sm_table_render(table, SM_TABLE_TEXT);
     g_string_append_printf(text, "%s\n", rendered);
@@ -93,7 +96,7 @@ static void add_cost(GString *text, const SmSweepPlan *plan, const SmRunState *s
         n_bytes += survey->n_weight_bytes *
                    (double)(1 + (keeps_checkpoints ? n_saved * (1 + SM_N_MOMENTS) : 0));
     }
-    if (flops == 0)
+    if (flops < MIN_FORECAST_FLOPS)
         return;
     double rate = sm_cost_measure_rate();
     g_autofree char *total = sm_format_duration(flops / rate);

@@ -1,6 +1,7 @@
 #include "experiment/published.h"
 
 #include "base/log.h"
+#include "eval/scores.h"
 #include "experiment/auxiliary.h"
 #include "train/settings.h"
 
@@ -74,6 +75,14 @@ static void find_row(const SmManifest *manifest, Fields *fields, SmRole role,
     }
 }
 
+/* Coreference has metrics of clusters besides. */
+static bool check_metric(const SmKind *kind, const char *metric, GError **error) {
+    const char *names[SM_N_METRICS];
+    for (SmMetric i = 0; i < SM_N_METRICS; i++)
+        names[i] = sm_metric_name(i);
+    return kind->scoring == SM_SCORE_COREF || sm_table_find(names, metric, "metric", error);
+}
+
 static bool read_figure(const SmExperiment *experiment, SmManifest *manifest, const cJSON *json,
                         GError **error) {
     Fields fields = {.figure.target = SM_NO_INDEX};
@@ -97,9 +106,10 @@ static bool read_figure(const SmExperiment *experiment, SmManifest *manifest, co
     g_autofree const char **names = sm_experiment_names(experiment, auxiliary);
     fields.figure.split = (SmSplit)(SM_SPLIT_DEV + fields.split);
     find_row(manifest, &fields, role, names);
-    if (fields.figure.target != SM_NO_INDEX)
-        manifest->published[manifest->n_published++] = fields.figure;
-    return true;
+    if (fields.figure.target == SM_NO_INDEX)
+        return true;
+    manifest->published[manifest->n_published++] = fields.figure;
+    return check_metric(manifest->targets[fields.figure.target].kind, fields.figure.metric, error);
 }
 
 bool sm_published_read(const SmExperiment *experiment, SmManifest *manifest, GError **error) {

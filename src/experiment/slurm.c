@@ -21,7 +21,8 @@ typedef struct {
     const SmSlurmOptions *options;
     char *script;
     GStrv environment;
-    GString *ids; /* of the jobs so far, each after a colon */
+    char *log_option; /* to be followed by a file's name */
+    GString *ids;     /* of the jobs so far, each after a colon */
     SmTable *table;
 } Submission;
 
@@ -61,12 +62,23 @@ static char *find_script(const char *program, GError **error) {
     return NULL;
 }
 
-/* The jobs run in the sweep's folder, so that its name is no part of any command or pattern. */
+/* The jobs run in the sweep's folder, so that its name is no part of any command. */
 static GStrv environment_for(const char *program) {
     GStrv environment = g_environ_setenv(g_get_environ(), "SPANMIX_PROGRAM", program, TRUE);
     const char *given = g_getenv("SPANMIX_SITE");
     g_autofree char *site = given && *given ? g_canonicalize_filename(given, NULL) : NULL;
     return site ? g_environ_setenv(environment, "SPANMIX_SITE", site, TRUE) : environment;
+}
+
+/* Slurm reads % and \ in the whole path of a log, even in the part that a relative one implies. */
+static char *log_option_for(const char *folder, GError **error) {
+    g_autofree char *real = realpath(folder, NULL);
+    g_autoptr(GString) path = g_string_new(real);
+    g_string_replace(path, "%", "%%", 0);
+    if (real && !strchr(real, '\\'))
+        return g_strconcat("--output=", path->str, "/slurm/", NULL);
+    sm_bad_input(error, "%s: Slurm cannot write logs to a path with a backslash", folder);
+    return NULL;
 }
 
 static bool record_job(Submission *submission, const char *id, const char *what, GError **error) {
@@ -122,11 +134,9 @@ static bool submit_array(Submission *submission, Group group, const GString *lis
         g_strdup_printf("--array=1-%zu%%%zu", n_runs, options->n_jobs ? options->n_jobs : n_runs);
     g_autofree char *ranks = g_strdup_printf("--ntasks=%zu", options->n_ranks);
     g_autofree char *what = g_strdup_printf("%s: %zu", group_names[group], n_runs);
-    const char *words[] = {array,
-                           options->n_ranks ? ranks : "",
-                           "sweep",
-                           name,
-                           options->discards_checkpoints ? "discard" : "keep",
+    g_autofree char *log = g_strconcat(submission->log_option, "%A_%a.out", NULL);
+    const char *words[] = {log,     array, options->n_ranks ? ranks : "",
+                           "sweep", name,  options->discards_checkpoints ? "discard" : "keep",
                            NULL};
     return sm_write_file(path, list->str, list->len, error) &&
            submit(submission, after, words, what, error);
@@ -173,7 +183,8 @@ static bool submit_all(Submission *submission, GError **error) {
     if (!submit_group(submission, groups, FIRST_STAGES, "", error))
         return false;
     g_autofree char *first_stages = g_strdup(submission->ids->str);
-    const char *report[] = {"--nodes=1", "--ntasks=1", "--cpus-per-task=1", "report", NULL};
+    g_autofree char *log = g_strconcat(submission->log_option, "report.out", NULL);
+    const char *report[] = {log, "--nodes=1", "--ntasks=1", "--cpus-per-task=1", "report", NULL};
     return submit_group(submission, groups, INDEPENDENT_RUNS, "", error) &&
            submit_group(submission, groups, DEPENDENT_RUNS, first_stages, error) &&
            submit(submission, submission->ids->str, report, "report", error);
@@ -181,12 +192,14 @@ static bool submit_all(Submission *submission, GError **error) {
 
 char *sm_slurm_submit(const SmManifest *manifest, const SmSlurmOptions *options, GError **error) {
     g_autofree char *script = find_script(options->program, error);
+    g_autofree char *log_option = script ? log_option_for(manifest->folder, error) : NULL;
     g_auto(GStrv) environment = environment_for(options->program);
     g_autoptr(GString) ids = g_string_new(NULL);
     g_autoptr(SmTable) table = sm_table_new();
     sm_table_row(table);
     sm_table_text(table, "job");
     sm_table_text(table, "for");
-    Submission submission = {manifest, options, script, environment, ids, table};
-    return script && submit_all(&submission, error) ? sm_table_render(table, SM_TABLE_TEXT) : NULL;
+    Submission submission = {manifest, options, script, environment, log_option, ids, table};
+    return log_option && submit_all(&submission, error) ? sm_table_render(table, SM_TABLE_TEXT)
+                                                        : NULL;
 }

@@ -11,6 +11,7 @@
 #include "experiment/slurm.h"
 #include "experiment/sweep_folder.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 /* Unless this is a dry run, it leaves the folder ready for the runs. */
@@ -54,6 +55,8 @@ static bool submit(const SmManifest *manifest, const SmSlurmOptions *options, GE
 static bool train_here(const SmManifest *manifest, const SmRunnerOptions *options, GError **error) {
     g_autoptr(GError) fault = NULL;
     bool is_whole = sm_runner_run(manifest, options, &fault);
+    signal(SIGINT, SIG_DFL); /* nothing is left to save */
+    signal(SIGTERM, SIG_DFL);
     if (is_whole)
         return sm_report_conclude(manifest->folder, error);
     if (fault->code == SM_ERROR_FAILED && count_finished(manifest) > 0)

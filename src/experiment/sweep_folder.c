@@ -110,9 +110,9 @@ bool sm_sweep_folder_check(const SmManifest *manifest, GError **error) {
 }
 
 static bool write_request(const SmSweepPlan *plan, size_t run, GError **error) {
-    const SmManifest *manifest = plan->manifest;
-    g_autofree char *path =
-        g_build_filename(manifest->folder, manifest->runs[run].folder, SM_RUN_REQUEST, NULL);
+    g_autofree char *folder = sm_manifest_path(plan->manifest, plan->manifest->runs[run].folder);
+    g_autofree char *path = g_build_filename(folder, SM_RUN_REQUEST, NULL);
+    remove_from(folder, SM_RUN_FAILURE);
     g_autoptr(cJSON) request = sm_sweep_plan_request(plan, run);
     g_autoptr(cJSON) present = sm_json_read(path, NULL);
     return cJSON_Compare(request, present, true) || sm_json_write(path, request, error);

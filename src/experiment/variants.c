@@ -9,8 +9,14 @@ enum { MAX_VARIANTS = 1000 };
 bool sm_override(cJSON *config, const char *assignment, GError **error) {
     if (g_str_has_prefix(assignment, "seed="))
         return sm_bad_input(error, "a sweep takes its seeds from \"seeds\", not from \"seed\"");
-    if (g_str_has_prefix(assignment, "epochs=")) /* which "steps" would outrank */
-        cJSON_DeleteItemFromObjectCaseSensitive(config, "steps");
+    g_auto(GStrv) parts = g_strsplit_set(assignment, ".=", 4);
+    bool is_for_stage = g_strv_length(parts) == 4 && strcmp(parts[0], "stages") == 0;
+    if (g_strcmp0(parts[is_for_stage ? 2 : 0], "epochs") == 0) /* which "steps" would outrank */
+        cJSON_DeleteItemFromObjectCaseSensitive(
+            is_for_stage
+                ? cJSON_GetArrayItem(sm_json_get(config, "stages"), (int)strtol(parts[1], NULL, 10))
+                : config,
+            "steps");
     return sm_settings_assign(config, assignment, error);
 }
 

@@ -13,7 +13,7 @@ from sweeps import runs_of, states_of, sweep, trained_in, write_experiment
 
 @pytest.fixture
 def start(tmp_path, small_bert):
-    """Starts two runs side by side, and waits until each has taken a step."""
+    """Starts three endless runs, two at a time, and waits until each of two has taken a step."""
     folder, processes = tmp_path.resolve() / "sweep", []
 
     def start_sweep(*args):
@@ -56,7 +56,7 @@ def check_has_saved(folder):
     ("number", "ranks", "send"),
     [
         (signal.SIGTERM, 1, os.kill),
-        (signal.SIGINT, 2, os.killpg),  # as a terminal does
+        pytest.param(signal.SIGINT, 2, os.killpg, marks=pytest.mark.long),  # as a terminal does
         pytest.param(signal.SIGINT, 1, os.killpg, marks=pytest.mark.long),
         pytest.param(signal.SIGUSR1, 1, os.kill, marks=pytest.mark.long),
         pytest.param(signal.SIGTERM, 2, os.kill, marks=pytest.mark.long),
@@ -78,6 +78,7 @@ def test_a_signal_makes_each_run_save(start, number, ranks, send):
     check_has_saved(folder)
 
 
+@pytest.mark.long
 def test_the_runs_of_a_killed_sweep_save_and_end(start):
     process, _, folder = start()
     pids = [ranks_of(run)[0] for run in runs_of(folder)[:2]]
@@ -86,6 +87,7 @@ def test_the_runs_of_a_killed_sweep_save_and_end(start):
     check_has_saved(folder)
 
 
+@pytest.mark.long
 def test_the_sweep_goes_on_after_a_run_is_killed(start):
     process, _, folder = start()
     killed, _, last = runs_of(folder)

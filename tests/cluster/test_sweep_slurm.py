@@ -1,0 +1,114 @@
+"""Sweeps as job arrays under a real Slurm."""
+
+import os
+import shutil
+import signal
+
+import pytest
+from cluster import is_in_mask, log_line, stopped_process, wait_for
+from program import PROGRAM, ROOT, spanmix
+from runs import steps_of
+from slurm import local_slurm
+from sweeps import runs_of, states_of, write_experiment
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    with local_slurm() as cluster:
+        yield cluster
+
+
+class Installation:
+    """The program and its job scripts in a prefix, and a sweep's folder with an awkward name."""
+
+    def __init__(self, slurm, folder):
+        self.slurm, self.folder = slurm, folder / "50%j $(touch x) 'é'"
+        (folder / "my prefix" / "bin").mkdir(parents=True)
+        self.program = shutil.copy(PROGRAM, folder / "my prefix" / "bin")
+        shutil.copytree(ROOT / "jobs", folder / "my prefix" / "share" / "spanmix" / "jobs")
+        (folder / "site.sh").write_text("sbatch_options=(--partition=test)\n")
+        self.env = {"SPANMIX_SITE": "site.sh", "SPANMIX_BUILD": "nowhere"}
+
+    def sweep(self, experiment, *args, status=0):
+        words = [self.program, "sweep", experiment, "-o", self.folder.name, "--slurm", *args]
+        words.append("--sbatch=--cpus-per-task=1")
+        return self.slurm.run(*words, env=self.env, cwd=self.folder.parent, status=status)
+
+    def submit(self, experiment, *args):
+        """Returns {what a job is for: its id}."""
+        rows = [line.split(None, 1) for line in self.sweep(experiment, *args).splitlines()[1:]]
+        return {what.strip(): job for job, what in rows}
+
+    def finish(self, jobs):
+        assert self.slurm.wait(jobs["report"]) == ("COMPLETED", 0)
+        wait_for(lambda: not self.slurm.run("squeue", "-h"), "the queue to empty", interval=0.2)
+        return states_of(self.folder)
+
+
+@pytest.fixture
+def installed(slurm, tmp_path):
+    yield Installation(slurm, tmp_path)
+    slurm.run("scancel", "--partition=test")
+
+
+@pytest.fixture
+def experiment(tmp_path, small_bert):
+    return write_experiment(
+        tmp_path,
+        small_bert,
+        auxiliary=[[], ["squad"]],
+        training="staged",
+        control=False,
+        discard_checkpoints=True,
+    )
+
+
+def test_a_sweep_runs_as_arrays_with_its_report_after_them(installed, experiment):
+    folder = installed.folder
+    jobs = installed.submit(experiment, "--set=seeds=[1, 2]")
+    assert list(jobs) == ["first stages: 1", "runs: 2", "runs after a first stage: 2", "report"]
+    assert installed.finish(jobs) == ["finished"] * 5
+    assert [len(steps_of(run)) for run in runs_of(folder)] == [3] * 5
+    assert list(folder.glob("runs/*/checkpoints")) == []
+    assert (folder / "report.md").read_text() == spanmix("report", folder, "--markdown").stdout
+    assert "squad, then vpe" in installed.sweep(experiment, "--set=seeds=[1, 2]")
+
+
+@pytest.mark.long
+def test_later_runs_wait_for_a_requeued_first_stage(installed, experiment, faults):
+    slurm, folder, mark = installed.slurm, installed.folder, experiment.with_name("mark")
+    installed.env |= faults | log_line(2).environment(folder / "runs" / "squad-seed42-*", mark)
+    installed.env["FAULT_AFTER"] = str(folder)
+    jobs = installed.submit(experiment, "--set=seeds=[1, 2]")
+    first = jobs["first stages: 1"]
+
+    pid = wait_for(lambda: stopped_process(mark), "the first stage's second step")
+    assert states_of(folder)[1:3] == ["running at step 1", "waiting"]
+    installed.sweep(experiment, status=2)
+    slurm.run("scancel", "--signal=USR1", f"{first}_1")
+    wait_for(lambda: is_in_mask(pid, "ShdPnd", signal.SIGUSR1), "USR1 to reach the run")
+    os.kill(pid, signal.SIGCONT)
+
+    assert installed.finish(jobs) == ["finished"] * 5
+    assert slurm.wait(f"{first}_1") == ("COMPLETED", 1)
+    assert "resuming after step 2" in (runs_of(folder)[1] / "output.log").read_text()
+
+
+@pytest.mark.long
+def test_the_report_follows_a_failed_first_stage(installed, experiment):
+    jobs = installed.submit(experiment, "--set=first_stage.learning_rate=1e30", "--ranks=2")
+    single, diverged, dependent = installed.finish(jobs)
+    assert single == "finished"
+    assert diverged.startswith("failed: step ") and "not finite" in diverged
+    assert dependent.startswith("failed: its first stage has not finished: runs/squad-")
+    assert "2 rank(s)" in (runs_of(installed.folder)[0] / "output.log").read_text()
+
+    jobs = installed.submit(experiment, "--jobs=1")
+    assert list(jobs) == ["first stages: 1", "runs after a first stage: 1", "report"]
+    assert installed.finish(jobs) == ["finished"] * 3
+
+
+@pytest.mark.long
+def test_a_refused_submission_fails_and_can_be_repeated(installed, experiment):
+    installed.sweep(experiment, "--sbatch=--partition=none", status=1)
+    assert installed.finish(installed.submit(experiment)) == ["finished"] * 3
