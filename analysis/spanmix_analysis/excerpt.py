@@ -40,6 +40,11 @@ def excerpt(example: Example) -> list[Piece]:
     return pieces
 
 
+def heading(example: Example, metric: str) -> str:
+    before, after = example.scores
+    return f"{CHANGES[example.change]}: {metric} {before:.0f} → {after:.0f}"
+
+
 def unmarked_answers(example: Example, names: dict[str, str]) -> list[str]:
     """A remark on each answer that has no place in the context."""
     return [

@@ -5,7 +5,7 @@ import html
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from importlib import resources
 
-from .excerpt import CHANGES, Piece, excerpt, unmarked_answers
+from .excerpt import CHANGES, Piece, excerpt, heading, unmarked_answers
 from .figures.style import metric_name
 from .plates import CAPTIONS, Plate
 from .report import Arm, Examples, Report, Section
@@ -130,13 +130,14 @@ def show_examples(examples: Examples) -> Iterator[Markup]:
     )
     keys = ({"anaphor": "asked about"} | names).items()
     yield tag("p", *(tag("span", name, class_=mark) for mark, name in keys), class_="key")
-    for change, heading in CHANGES.items():
+    for change in CHANGES:
         for example in (example for example in examples.sample if example.change == change):
+            title = heading(example, metric_name(examples.metric))
             remarks = [] if example.anaphor else [f"Question: {example.question}"]
             remarks += unmarked_answers(example, names)
             yield tag(
                 "div",
-                tag("p", tag("b", heading), " · ", example.id, class_="aside"),
+                tag("p", tag("b", title), " · ", example.id, class_="aside"),
                 tag("p", *map(show_piece, excerpt(example)), class_="context"),
                 *(tag("p", remark, class_="aside") for remark in remarks),
                 class_="example",

@@ -20,7 +20,7 @@ MAX_ROWS_TOGETHER = 30
 CAPTIONS = {
     "ablation": "Left: the mean over seeds, with the chosen combination in bold. Right: the "
     "differences. An interval is not corrected for the number of comparisons, so it can exclude "
-    "zero where the difference is not significant.",
+    "zero where the difference is not significant. A fraction counts the finished seeds.",
     "transfer": "Which task helps which: the difference in the target's score, and its interval. "
     "A star marks a difference that is significant after correction.",
     "curves": "Means over seeds, with each seed drawn faintly. A diamond is the final score on the "

@@ -98,6 +98,7 @@ class Example:
     context: str
     anaphor: Span | None
     answers: dict[str, Answer]  # "gold", "reference" and "system"
+    scores: tuple[float, float]  # the reference's and the system's
 
 
 @dataclass(frozen=True)
@@ -226,6 +227,7 @@ def read_examples(examples: Json, arms: list[Arm]) -> Examples:
                 who: Answer(plain(example[who]["text"]), read_span(example[who]["span"]))
                 for who in ("gold", "reference", "system")
             },
+            scores=(example["reference_score"], example["system_score"]),
         )
         for example in examples["sample"]
     ]

@@ -90,6 +90,8 @@ bool sm_report_add_examples(cJSON *examples, const SmExam *exam, const char *ref
         const SmItem *item = &exam->gold->items[i];
         cJSON *example = sm_json_append_object(sample);
         cJSON_AddStringToObject(example, "change", change_names[change]);
+        cJSON_AddNumberToObject(example, "reference_score", 100 * before);
+        cJSON_AddNumberToObject(example, "system_score", 100 * after);
         describe_question(example, item);
         add_prediction(example, "reference", &reference, item->question->id);
         add_prediction(example, "system", &system, item->question->id);

@@ -122,6 +122,7 @@ def test_highlights_fall_on_their_words_after_an_emoji(output):
     assert page.within("context", "anaphor") == ["did"] * 9
     assert page.within("context", "system") == ["sold her café"] * 3 + ["said"] * 6
     assert page.within("context", "reference")[:6] == ["said"] * 3 + ["sold her café"] * 3
+    assert page.within("example").count("Worse: F1 100 → 0") == 3
     assert "Zoë 😀 <b>" in page.within("context")
 
 
@@ -166,7 +167,7 @@ def test_a_long_context_is_cut_round_its_overlapping_spans():
     context = "far " * 100 + "one two three" + " gap" * 100 + " did " + "x" * 400
     answers = {"gold": (400, 407), "system": (404, 413), "reference": None}
     answers = {who: Answer("", span) for who, span in answers.items()}
-    pieces = excerpt(Example("q", "better", "", context, (814, 817), answers))
+    pieces = excerpt(Example("q", "better", "", context, (814, 817), answers, (0, 50)))
     assert [(piece.text, set(piece.marks)) for piece in pieces if piece.marks] == [
         ("one ", {"gold"}),
         ("two", {"gold", "system"}),

@@ -253,19 +253,18 @@ def test_articles_with_one_title_are_one_document(tmp_path):
         assert found["comparisons"][0]["units"] == n_documents
 
 
-@pytest.mark.parametrize("metric", ["conll", "muc", "b_cubed", "ceaf_e", "linked"])
-def test_coreference_differences_are_those_of_score(tmp_path, metric):
+def test_coreference_differences_are_those_of_score(tmp_path):
     gold, files = SAMPLE / "coref-train.json", []
     for rule in ("same-string", "nearest-mention"):
         files.append(tmp_path / f"{rule}.jsonl")
         spanmix("predict", gold, "--baseline", rule, "-o", files[-1])
-    (comparison,) = section(gold, *files, "--metric", metric, "--resamples", 1000)["comparisons"]
-    first, second = (score(gold, file)[metric] for file in files)
-    assert comparison["difference"] == pytest.approx(first - second) != 0
-    interval = comparison["percentile_interval"]
-    assert interval["low"] < comparison["difference"] < interval["high"]
-    if metric == "conll":
-        assert "whole documents" in refusal("report", gold, *files, "--unit", "question")
+    first, second = (score(gold, file) for file in files)
+    for metric in ("conll", "muc", "b_cubed", "ceaf_e", "linked"):
+        (comparison,) = section(gold, *files, "--metric", metric)["comparisons"]
+        assert comparison["difference"] == pytest.approx(first[metric] - second[metric]) != 0
+        interval = comparison["percentile_interval"]
+        assert interval["low"] < comparison["difference"] < interval["high"]
+    assert "whole documents" in refusal("report", gold, *files, "--unit", "question")
 
 
 def test_scores_by_attribute_and_label(tmp_path):

@@ -56,7 +56,7 @@ def draw_curves(sweep: Path, section: Section) -> Figure | None:
     for axes, name in zip(panels, names, strict=False):
         label_updates(axes, "update, after any first stage" if is_staged else "update")
         axes.set_ylabel(name)
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.04 * axes.get_ylim()[1])
         axes.grid(axis="y")
     add_legend(figure, [(Line2D([], [], color=colours[arm]), arm.label) for arm in arms])
     return figure

@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.textpath import text_to_path
 
-from ..excerpt import CHANGES, Piece, excerpt, unmarked_answers
+from ..excerpt import CHANGES, Piece, excerpt, heading, unmarked_answers
 from ..report import Example, Examples
-from .style import BLUE, GOLD, GREY, INK, PAGE_WIDTH, ROLE_COLOURS, wrap
+from .style import BLUE, GOLD, GREY, INK, PAGE_WIDTH, ROLE_COLOURS, metric_name, wrap
 
 WIDTH = 72 * PAGE_WIDTH - 8
 SIZE, LINE_HEIGHT = 7.5, 15.0
@@ -92,7 +92,8 @@ def draw_spans(examples: Examples | None) -> Figure | None:
     firsts = {example.change: example for example in reversed(examples.sample)}
     y = 10.0
     for letter, change in zip("abc", filter(firsts.get, CHANGES), strict=False):
-        y = draw_example(axes, firsts[change], f"({letter}) {CHANGES[change]}", y, examples)
+        title = f"({letter}) {heading(firsts[change], metric_name(examples.metric))}"
+        y = draw_example(axes, firsts[change], title, y, examples)
     keys = [
         Patch(fill=False, ec=INK, lw=0.5),
         Patch(color=GOLD, lw=0),

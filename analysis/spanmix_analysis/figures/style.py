@@ -95,6 +95,8 @@ def arm_colours(arms: Sequence[Arm]) -> dict[Arm, str]:
 
 
 def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]], n_columns: int = 3) -> None:
+    if n_columns == 3 and max(len(label) for _, label in entries) > 36:
+        n_columns = 2
     # matplotlib hides a label that starts with an underscore.
     labels = [" " * label.startswith("_") + wrap(label, 108 // n_columns) for _, label in entries]
     handles = [handle for handle, _ in entries]
