@@ -46,6 +46,8 @@ bool sm_command_convert(int argc, char **argv, GError **error) {
          "coref: do not ask about an entity's first mention", NULL},
         {"last-case-only", 0, 0, G_OPTION_ARG_NONE, &options.last_case_only,
          "bos-spenader: keep each article's last case, as the paper's code does", NULL},
+        {"word-tags", 0, 0, G_OPTION_ARG_NONE, &options.word_tags,
+         "conll, conllu: keep lemmas, parts of speech and entity types, for DrQA", NULL},
         {0}};
     g_autofree char *formats = sm_convert_describe_formats();
     g_autofree char *details =

@@ -17,6 +17,7 @@ static void free_question(void *data) {
     g_array_unref(question->answers);
     g_array_unref(question->lenient_answers);
     cJSON_Delete(question->attributes);
+    g_clear_pointer(&question->tags, g_array_unref);
     g_free(question);
 }
 
@@ -25,6 +26,7 @@ static void free_paragraph(void *data) {
     g_free(paragraph->context);
     g_array_unref(paragraph->excerpts);
     g_ptr_array_unref(paragraph->questions);
+    g_clear_pointer(&paragraph->tags, g_array_unref);
     g_free(paragraph);
 }
 
@@ -33,6 +35,7 @@ static void free_document(SmDocument *document) {
     g_array_unref(document->words);
     g_array_unref(document->sentences);
     g_array_unref(document->mentions);
+    g_clear_pointer(&document->tags, g_array_unref);
     g_free(document);
 }
 
@@ -101,6 +104,50 @@ void sm_question_set_attribute(SmQuestion *question, const char *name, const cha
         question->attributes = cJSON_CreateObject();
     cJSON_DeleteItemFromObjectCaseSensitive(question->attributes, name);
     cJSON_AddStringToObject(question->attributes, name, value);
+}
+
+static void clear_tagged_word(void *data) {
+    SmTaggedWord *word = data;
+    g_free(word->lemma);
+    g_free(word->part_of_speech);
+    g_free(word->entity);
+}
+
+void sm_tagged_words_add(GArray **words, SmSpan span, const char *lemma, const char *part_of_speech,
+                         const char *entity) {
+    if (!*words) {
+        *words = g_array_new(FALSE, FALSE, sizeof(SmTaggedWord));
+        g_array_set_clear_func(*words, clear_tagged_word);
+    }
+    SmTaggedWord word = {span, g_strdup(lemma ? lemma : ""),
+                         g_strdup(part_of_speech ? part_of_speech : ""),
+                         g_strdup(entity ? entity : "")};
+    g_array_append_val(*words, word);
+}
+
+static void tag_excerpt(SmParagraph *paragraph, SmExcerpt excerpt, const GArray *tags) {
+    const SmTaggedWord *word = (const SmTaggedWord *)tags->data, *end = word + tags->len;
+    for (const SmTaggedWord *high = end; word < high;) {
+        const SmTaggedWord *middle = word + (high - word) / 2;
+        if (middle->span.start < excerpt.document_start)
+            word = middle + 1;
+        else
+            high = middle;
+    }
+    int32_t shift = excerpt.context_start - excerpt.document_start;
+    for (; word < end && word->span.end <= excerpt.document_start + excerpt.length; word++)
+        sm_tagged_words_add(&paragraph->tags,
+                            (SmSpan){word->span.start + shift, word->span.end + shift}, word->lemma,
+                            word->part_of_speech, word->entity);
+}
+
+void sm_article_hand_down_tags(SmArticle *article) {
+    for (guint p = 0; article->document->tags && p < article->paragraphs->len; p++) {
+        SmParagraph *paragraph = article->paragraphs->pdata[p];
+        for (guint i = 0; i < paragraph->excerpts->len; i++)
+            tag_excerpt(paragraph, g_array_index(paragraph->excerpts, SmExcerpt, i),
+                        article->document->tags);
+    }
 }
 
 void sm_counts_add(cJSON **counts, const char *name, double amount) {

@@ -14,6 +14,12 @@ typedef struct {
     SmSpan span; /* in the context; absent for an answer that only scoring can use */
 } SmAnswer;
 
+/* What a corpus says of a word; each string may be empty. A text's words are in order. */
+typedef struct {
+    SmSpan span;
+    char *lemma, *part_of_speech, *entity;
+} SmTaggedWord;
+
 typedef struct {
     char *id;
     char *text;
@@ -25,6 +31,7 @@ typedef struct {
     GArray *lenient_answers; /* of SmAnswer: further forms that lenient accuracy accepts */
     bool is_impossible;      /* "no answer" is the right answer, as in SQuAD 2.0 */
     cJSON *attributes;       /* an object of strings to slice scores by, or NULL */
+    GArray *tags;            /* of SmTaggedWord in `text`, or NULL */
 } SmQuestion;
 
 /* A stretch of a context that is copied from the article's document. */
@@ -36,6 +43,7 @@ typedef struct {
     char *context;
     GArray *excerpts;     /* of SmExcerpt, in order; empty without a document */
     GPtrArray *questions; /* of SmQuestion */
+    GArray *tags;         /* of SmTaggedWord in the context, or NULL */
 } SmParagraph;
 
 /* Spans are in the document's text. */
@@ -53,6 +61,7 @@ typedef struct {
     GArray *words;     /* of SmSpan */
     GArray *sentences; /* of int32_t: each sentence's first word */
     GArray *mentions;  /* of SmMention: all gold mentions, asked about or not */
+    GArray *tags;      /* of SmTaggedWord, or NULL; only while a corpus is converted */
 } SmDocument;
 
 typedef struct {
@@ -74,6 +83,13 @@ SmParagraph *sm_article_add_paragraph(SmArticle *article, const char *context);
 SmQuestion *sm_paragraph_add_question(SmParagraph *paragraph, const char *id, const char *text);
 void sm_answers_add(GArray *answers, const char *text, SmSpan span);
 void sm_question_set_attribute(SmQuestion *question, const char *name, const char *value);
+
+/* The array is made if it is NULL, and a string that is NULL becomes empty. */
+void sm_tagged_words_add(GArray **words, SmSpan span, const char *lemma, const char *part_of_speech,
+                         const char *entity);
+
+/* Gives each paragraph the document's tags of the words in its excerpts. */
+void sm_article_hand_down_tags(SmArticle *article);
 
 /* Adds to a count in an object of counts, which is made if it is NULL. */
 void sm_counts_add(cJSON **counts, const char *name, double amount);

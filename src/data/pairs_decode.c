@@ -119,6 +119,34 @@ static bool copy_map(const cJSON *object, const char *key, bool (*is_valid)(cons
     return true;
 }
 
+static bool decode_tags(const cJSON *object, int32_t n_chars, GArray **words, GError **error) {
+    const cJSON *list, *item;
+    if (!get_optional_array(object, "word_tags", &list, error))
+        return false;
+    int32_t covered = 0;
+    cJSON_ArrayForEach (item, list) {
+        SmSpan span = SM_NO_SPAN;
+        const char *names[3] = {0};
+        bool is_valid = cJSON_IsArray(item) && cJSON_GetArraySize(item) == 5 &&
+                        to_offset(item->child, &span.start) &&
+                        to_offset(item->child->next, &span.end) && span.start < span.end &&
+                        sm_span_contains((SmSpan){covered, n_chars}, span);
+        for (int i = 0; is_valid && i < 3; i++) {
+            const cJSON *name = cJSON_GetArrayItem(item, 2 + i);
+            is_valid = (names[i] = cJSON_GetStringValue(name)) || cJSON_IsNull(name);
+        }
+        if (!is_valid)
+            return sm_bad_input(
+                error,
+                "\"word_tags\": word %u must be [start, end, lemma, part of speech, "
+                "entity] with %d <= start < end <= %d",
+                *words ? (*words)->len + 1 : 1, covered, n_chars);
+        sm_tagged_words_add(words, span, names[0], names[1], names[2]);
+        covered = span.end;
+    }
+    return true;
+}
+
 static bool decode_question(SmQuestion *question, const cJSON *json, const SmText *context,
                             GError **error) {
     SmSpan whole_question = {0, sm_count_chars(question->text)};
@@ -129,6 +157,7 @@ static bool decode_question(SmQuestion *question, const cJSON *json, const SmTex
         !get_optional_span(json, "mark", whole_question, &question->mark, error) ||
         !get_optional_span(json, "anaphor", (SmSpan){0, context->n_chars}, &question->anaphor,
                            error) ||
+        !decode_tags(json, whole_question.end, &question->tags, error) ||
         !copy_map(json, "attributes", is_string, "a string", &question->attributes, error))
         return false;
     if (!sm_span_is_present(question->mark))
@@ -186,7 +215,8 @@ static bool decode_paragraph(SmArticle *article, const cJSON *json, const SmText
     cJSON_ArrayForEach (question, questions)
         if (!sm_paragraph_add_json(paragraph, &context, question, error))
             return false;
-    return decode_excerpts(paragraph, json, &context, document, error);
+    return decode_tags(json, context.n_chars, &paragraph->tags, error) &&
+           decode_excerpts(paragraph, json, &context, document, error);
 }
 
 static bool decode_words(SmDocument *document, const cJSON *json, int32_t n_chars, GError **error) {

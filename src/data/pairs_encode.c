@@ -24,6 +24,18 @@ static void add_answer(cJSON *question, const char *key, const SmAnswer *answer)
         cJSON_AddNumberToObject(json, "answer_start", answer->span.start);
 }
 
+static void add_tags(cJSON *object, const GArray *words) {
+    cJSON *list = words ? cJSON_AddArrayToObject(object, "word_tags") : NULL;
+    for (guint i = 0; words && i < words->len; i++) {
+        const SmTaggedWord *word = &g_array_index(words, SmTaggedWord, i);
+        cJSON *json = span_json(word->span);
+        cJSON_AddItemToArray(json, cJSON_CreateString(word->lemma));
+        cJSON_AddItemToArray(json, cJSON_CreateString(word->part_of_speech));
+        cJSON_AddItemToArray(json, cJSON_CreateString(word->entity));
+        cJSON_AddItemToArray(list, json);
+    }
+}
+
 static void encode_question(cJSON *json, const SmQuestion *question) {
     cJSON_AddStringToObject(json, "id", question->id);
     cJSON_AddStringToObject(json, "question", question->text);
@@ -38,6 +50,7 @@ static void encode_question(cJSON *json, const SmQuestion *question) {
     cJSON_AddBoolToObject(json, "is_impossible", question->is_impossible);
     add_span(json, "mark", question->mark);
     add_span(json, "anaphor", question->anaphor);
+    add_tags(json, question->tags);
     if (question->attributes)
         cJSON_AddItemToObject(json, "attributes", cJSON_Duplicate(question->attributes, true));
 }
@@ -50,6 +63,7 @@ static void encode_paragraph(cJSON *json, const SmParagraph *paragraph) {
         int numbers[] = {excerpt.context_start, excerpt.document_start, excerpt.length};
         cJSON_AddItemToArray(excerpts, cJSON_CreateIntArray(numbers, 3));
     }
+    add_tags(json, paragraph->tags);
     cJSON *questions = cJSON_AddArrayToObject(json, "qas");
     for (guint i = 0; i < paragraph->questions->len; i++)
         encode_question(add_object(questions), paragraph->questions->pdata[i]);

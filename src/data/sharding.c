@@ -6,6 +6,7 @@
 #include "base/stop.h"
 #include "data/fingerprint.h"
 #include "data/pairs.h"
+#include "data/piece_tags.h"
 #include "data/window.h"
 
 #include <stdlib.h>
@@ -65,13 +66,28 @@ static SmRange pieces_of(const GArray *pieces, SmSpan span) {
     return span.start < span.end && range.start < range.end ? range : (SmRange){0, 0};
 }
 
-static void add_question(Sharder *sharder, const SmQuestion *question) {
+/* The tags of the last n ids. Tag columns are filled up with zeros, and only once they are needed.
+ */
+static uint64_t *last_tags(Sharder *sharder, SmColumnId column, guint n) {
+    SmColumnId ids = column == SM_COLUMN_PIECE_TAGS ? SM_COLUMN_PIECE_ID : SM_COLUMN_QUESTION_TOKEN;
+    GArray *tags = g_array_set_size(sharder->columns[column], n_rows(sharder, ids));
+    return n ? &g_array_index(tags, uint64_t, tags->len - n) : NULL;
+}
+
+/* `lemmas` is NULL unless the context has tags. */
+static void add_question(Sharder *sharder, const SmQuestion *question, GHashTable *lemmas) {
     GArray *pieces = sharder->question_pieces;
     sm_tokenizer_encode(sharder->tokenizer, question->text, pieces);
     int32_t *ids = grow(sharder, SM_COLUMN_QUESTION_TOKEN, pieces->len);
     for (guint i = 0; i < pieces->len; i++)
         ids[i] = g_array_index(pieces, SmPiece, i).id;
     add_end(sharder, SM_COLUMN_QUESTION_TOKEN_END, SM_COLUMN_QUESTION_TOKEN);
+    if (question->tags)
+        sm_tag_pieces(pieces, question->tags,
+                      last_tags(sharder, SM_COLUMN_QUESTION_TAGS, pieces->len));
+    else if (lemmas)
+        sm_lemmas_apply(lemmas, sharder->tokenizer, pieces,
+                        last_tags(sharder, SM_COLUMN_QUESTION_TAGS, pieces->len));
 
     SmRange mark = pieces_of(pieces, question->mark);
     add_number(sharder, SM_COLUMN_QUESTION_MARK_START, mark.start);
@@ -103,9 +119,15 @@ static void add_paragraph(Sharder *sharder, const SmParagraph *paragraph) {
         ends[i] = piece.end_char;
         starts_word[i] = piece.starts_word;
     }
+    g_autoptr(GHashTable) lemmas = NULL;
+    if (paragraph->tags) {
+        uint64_t *tags = last_tags(sharder, SM_COLUMN_PIECE_TAGS, pieces->len);
+        sm_tag_pieces(pieces, paragraph->tags, tags);
+        lemmas = sm_lemmas_collect(sharder->tokenizer, pieces, tags);
+    }
     sm_fingerprint(paragraph->context, sharder->columns[SM_COLUMN_PRINT]);
     for (guint i = 0; i < paragraph->questions->len; i++)
-        add_question(sharder, paragraph->questions->pdata[i]);
+        add_question(sharder, paragraph->questions->pdata[i], lemmas);
     add_end(sharder, SM_COLUMN_CONTEXT_PIECE_END, SM_COLUMN_PIECE_ID);
     add_end(sharder, SM_COLUMN_CONTEXT_PRINT_END, SM_COLUMN_PRINT);
     add_end(sharder, SM_COLUMN_CONTEXT_QUESTION_END, SM_COLUMN_QUESTION_TOKEN_END);
@@ -123,7 +145,14 @@ static bool write_shard(Sharder *sharder, GError **error) {
     counts->n_questions += n_rows(sharder, SM_COLUMN_QUESTION_TOKEN_END);
     counts->n_pieces +=
         n_rows(sharder, SM_COLUMN_PIECE_ID) + n_rows(sharder, SM_COLUMN_QUESTION_TOKEN);
-    for (size_t i = 0; i < sm_n_columns(false); i++) {
+    bool has_tags =
+        n_rows(sharder, SM_COLUMN_PIECE_TAGS) > 0 || n_rows(sharder, SM_COLUMN_QUESTION_TAGS) > 0;
+    if (has_tags) {
+        sm_h5_set_integer(writer, "has_tags", 1);
+        last_tags(sharder, SM_COLUMN_PIECE_TAGS, 0);
+        last_tags(sharder, SM_COLUMN_QUESTION_TAGS, 0);
+    }
+    for (size_t i = 0; i < sm_n_columns(has_tags); i++) {
         GArray *rows = sharder->columns[i];
         sm_h5_write_chunked(writer, sm_columns[i].name, sm_columns[i].type, rows->data, rows->len,
                             sm_columns[i].chunk_bytes);
@@ -194,7 +223,8 @@ static bool write_manifest(const Sharder *sharder, GError **error) {
 
 static bool write_files(Sharder *sharder, GError **error) {
     for (size_t i = 0; i < SM_N_COLUMNS; i++)
-        sharder->columns[i] = g_array_new(FALSE, FALSE, (guint)sm_h5_type_size(sm_columns[i].type));
+        sharder->columns[i] = g_array_new(FALSE, i >= sm_n_columns(false),
+                                          (guint)sm_h5_type_size(sm_columns[i].type));
     g_autoptr(GArray) context_pieces = g_array_new(FALSE, FALSE, sizeof(SmPiece));
     g_autoptr(GArray) question_pieces = g_array_new(FALSE, FALSE, sizeof(SmPiece));
     sharder->context_pieces = context_pieces;

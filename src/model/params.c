@@ -47,7 +47,8 @@ void sm_tensor_initialize(const SmTensor *tensor, float *weights, uint64_t seed)
     uint64_t key = sm_random_named(seed, tensor->name);
     double deviation = tensor->deviation > 0 ? tensor->deviation : INITIAL_DEVIATION;
     for (size_t i = 0; i < tensor->size; i++)
-        weights[tensor->offset + i] = tensor->role == SM_TENSOR_WEIGHT
-                                          ? (float)(deviation * sm_random_normal(key, i))
-                                          : (float)(tensor->role == SM_TENSOR_GAIN);
+        weights[tensor->offset + i] =
+            tensor->role == SM_TENSOR_WEIGHT
+                ? (float)(tensor->mean + deviation * sm_random_normal(key, i))
+                : (float)(tensor->role == SM_TENSOR_GAIN);
 }

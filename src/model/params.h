@@ -18,7 +18,7 @@ typedef struct {
     size_t offset, size;
     /* Set where a pretrained model may lack the tensor: the name to try before starting afresh. */
     const char *fallback;
-    float deviation; /* of a weight's starting values; 0 means BERT's */
+    float mean, deviation; /* of a weight's starting values; a deviation of 0 means BERT's */
 } SmTensor;
 
 /* A stretch whose gradient becomes final at one moment of the backward pass. Slices are in the
@@ -46,6 +46,11 @@ SmTensor *sm_params_add(SmParams *params, SmTensorRole role, size_t n_rows, size
 
 static inline const SmTensor *sm_params_tensor(const SmParams *params, size_t index) {
     return &g_array_index(params->tensors, SmTensor, index);
+}
+
+/* The tensor that was added last is 1. */
+static inline SmTensor *sm_params_from_end(SmParams *params, guint n) {
+    return &g_array_index(params->tensors, SmTensor, params->tensors->len - n);
 }
 
 static inline SmSlice sm_params_slice(const SmParams *params, size_t index) {

@@ -117,6 +117,13 @@ def test_a_model_goes_to_the_hub_cache_and_then_needs_no_network(hub, tmp_path):
     assert hub.requests == []
 
 
+def test_another_architecture_is_refused_before_its_other_files_are_asked_for(hub):
+    publish(hub, "config.json", b'{"model_type": "roberta"}')
+    for command in (["fetch", MODEL], ["shard", "pairs.json", "--model", MODEL, "-o", "shards"]):
+        assert "unknown model_type 'roberta'" in refusal(*command)
+    assert {Path(path).name for _, path, _ in hub.requests} == {"config.json"}
+
+
 def test_the_cache_variables(hub, tmp_path):
     assert fetch(MODEL, env={"HF_HOME": "my home"}).parts[:2] == ("my home", "hub")
     assert fetch(MODEL, env={"HF_HOME": "a", "HF_HUB_CACHE": "b"}).parts[0] == "b"

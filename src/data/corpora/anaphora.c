@@ -189,6 +189,10 @@ bool sm_anaphora_write(SmConversion *conversion, SmArticle *article, const GArra
         ask_mentions(&asking);
     else
         ask_links(&asking, links);
+    if (conversion->options->word_tags && !article->document->tags)
+        sm_conversion_note(conversion, "document(s) without the columns for --word-tags");
+    if (conversion->options->word_tags)
+        sm_article_hand_down_tags(article);
     if (article->kind->scoring == SM_SCORE_ELLIPSIS) /* its scores need only the contexts */
         sm_article_remove_document(article);
     return sm_conversion_write(conversion, article, error) ||

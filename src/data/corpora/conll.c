@@ -4,7 +4,13 @@
 
 #include <string.h>
 
-enum { WORD_COLUMN = 3, TAG_COLUMN = 4, PARSE_COLUMN = 5, NAMED_ENTITY_COLUMN = 10 };
+enum {
+    WORD_COLUMN = 3,
+    TAG_COLUMN = 4,
+    PARSE_COLUMN = 5,
+    LEMMA_COLUMN = 6,
+    NAMED_ENTITY_COLUMN = 10
+};
 
 /* What follows the keyword in a comment such as "#begin document", or NULL. */
 static char *after_keyword(char *line, const char *keyword) {
@@ -53,6 +59,18 @@ static bool read_brackets(SmSource *source, const char *cell, GError **error) {
     return true;
 }
 
+/* A name opens with "(TYPE*", goes on with "*" and ends with ")". */
+static const char *entity_type_of(SmSource *source, const SmSourceWord *word) {
+    const char *cell = word->named_entity;
+    if (*cell == '(') {
+        g_autofree char *type = g_strndup(cell + 1, strcspn(cell + 1, "(*)"));
+        return sm_source_keep(source, type);
+    }
+    bool continues =
+        source->words->len > 1 && word[-1].entity_type && !strchr(word[-1].named_entity, ')');
+    return continues ? word[-1].entity_type : NULL;
+}
+
 /* LitBank leaves the last column empty for "no mention"; the "_" before it then means the same. */
 static bool read_word(SmSource *source, char *line, GPtrArray *columns, GError **error) {
     const char *separators = strchr(line, '\t') ? "\t" : " ";
@@ -70,6 +88,10 @@ static bool read_word(SmSource *source, char *line, GPtrArray *columns, GError *
         word->tag = sm_source_keep(source, cells[TAG_COLUMN]);
         word->parse = sm_source_keep(source, cells[PARSE_COLUMN]);
         word->named_entity = sm_source_keep(source, cells[NAMED_ENTITY_COLUMN]);
+        if (strcmp(cells[LEMMA_COLUMN], "-") != 0) /* only predicates have one */
+            word->lemma = sm_source_keep(source, cells[LEMMA_COLUMN]);
+        word->part_of_speech = word->tag;
+        word->entity_type = entity_type_of(source, word);
     }
     return read_brackets(source, cells[n - 1], error);
 }

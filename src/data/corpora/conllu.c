@@ -116,6 +116,20 @@ static const char *find_value(char **items, const char *key) {
     return "";
 }
 
+static const char *keep_given(SmSource *source, const char *cell) {
+    return *cell && strcmp(cell, "_") != 0 ? sm_source_keep(source, cell) : NULL;
+}
+
+/* The types in "Entity=" are not used, since they would give the gold mentions away. */
+static void add_word(SmSource *source, char **cells, char **misc) {
+    SmSourceWord *word = sm_source_add_word(source, cells[FORM]);
+    word->lemma = keep_given(source, cells[LEMMA]);
+    word->part_of_speech = keep_given(source, cells[strcmp(cells[XPOS], "_") ? XPOS : UPOS]);
+    const char *label = find_value(misc, "NER=");
+    if (strcmp(label, "O") != 0) /* the others read "B-TYPE", "I-TYPE" or "TYPE" */
+        word->entity_type = keep_given(source, *label && label[1] == '-' ? label + 2 : label);
+}
+
 static bool read_word(Reading *reading, const char *line, GError **error) {
     SmSource *source = reading->source;
     g_auto(GStrv) cells = g_strsplit(line, "\t", 0);
@@ -141,7 +155,7 @@ static bool read_word(Reading *reading, const char *line, GError **error) {
     }
     if (id != source->words->len - (guint)reading->sentence_start + 1)
         return sm_bad_input(error, "the id %s does not follow the one before", cells[ID]);
-    sm_source_add_word(source, cells[FORM]);
+    add_word(source, cells, misc);
     Dependency dependency = {parent ? reading->sentence_start + (int32_t)parent - 1 : -1,
                              role_of(cells[DEPREL]), sm_word_is_in(cells[UPOS], " verb aux ")};
     g_array_append_val(reading->dependencies, dependency);

@@ -12,6 +12,7 @@ enum {
     TAKES_TEXT = 1 << 1,
     NEEDS_TEXT = 1 << 2 | TAKES_TEXT,
     TAKES_LAST_CASE = 1 << 3,
+    TAKES_TAGS = 1 << 4,
 };
 
 typedef struct {
@@ -32,9 +33,9 @@ static const Format formats[] = {
     {"jsonl", "Hugging Face JSON Lines, a question a line",
      NULL, ".jsonl .json", sm_read_jsonl, 0},
     {"conll", "CoNLL-2012: OntoNotes, WikiCoref, LitBank, OntoGUM",
-     " coref ", ".conll gold_conll", sm_read_conll, ASKS | TAKES_TEXT},
+     " coref ", ".conll gold_conll", sm_read_conll, ASKS | TAKES_TEXT | TAKES_TAGS},
     {"conllu", "CoNLL-U with Entity and Bridge: GUM",
-     " coref bridging ", ".conllu", sm_read_conllu, ASKS},
+     " coref bridging ", ".conllu", sm_read_conllu, ASKS | TAKES_TAGS},
     {"mmax", "WikiCoref; ISNotes, with --text ONTONOTES",
      " coref bridging ", "_words.xml _entity_level.xml", sm_read_mmax, ASKS | TAKES_TEXT},
     {"ptb", "quasi-bridging pairs from constituency trees",
@@ -89,6 +90,7 @@ static bool check_options(SmConversion *conversion, const Format *format, GError
         {"--antecedent", options->antecedent, asks_mentions},
         {"--anaphoric-only", options->anaphoric_only, asks_mentions},
         {"--last-case-only", options->last_case_only, format->traits & TAKES_LAST_CASE},
+        {"--word-tags", options->word_tags, format->traits & TAKES_TAGS},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
         if (checks[i].is_given && !checks[i].applies)

@@ -14,6 +14,7 @@ typedef struct {
     char *antecedent;
     gboolean anaphoric_only;
     gboolean last_case_only;
+    gboolean word_tags;
 } SmConvertOptions;
 
 /* Logs what was read, kept and dropped. Keeping no question is an error, and writes nothing. */

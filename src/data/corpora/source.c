@@ -158,6 +158,12 @@ SmArticle *sm_source_article(const SmSource *source, const SmKind *kind) {
     SmDocument *document = sm_article_add_document(article, text->str);
     g_array_append_vals(document->words, words, source->words->len);
     g_array_append_vals(document->sentences, source->sentences->data, source->sentences->len);
+    for (guint i = 0; i < source->words->len; i++) {
+        SmSourceWord word = g_array_index(source->words, SmSourceWord, i);
+        if (word.lemma || word.part_of_speech || word.entity_type)
+            sm_tagged_words_add(&document->tags, words[i], word.lemma, word.part_of_speech,
+                                word.entity_type);
+    }
     for (guint i = 0; i < source->mentions->len; i++) {
         SmSourceMention given = g_array_index(source->mentions, SmSourceMention, i);
         SmMention mention = {

@@ -9,6 +9,8 @@ typedef struct {
     const char *form; /* as the file spells it */
     /* CoNLL-2012's columns; NULL where the file has none. */
     const char *tag, *parse, *named_entity;
+    /* Of any format, for the pairs' "word_tags"; NULL where the file has none. */
+    const char *lemma, *part_of_speech, *entity_type;
 } SmSourceWord;
 
 typedef struct {

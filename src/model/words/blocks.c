@@ -23,10 +23,6 @@ static size_t branches_per_block(const SmBlocks *blocks) {
     return blocks->sizes.n_convolutions + 2;
 }
 
-static SmTensor *tensor_from_end(SmParams *params, guint n) {
-    return &g_array_index(params->tensors, SmTensor, params->tensors->len - n);
-}
-
 static SmBranch declare_branch(const SmBlocks *blocks, SmParams *params, size_t place,
                                const char *name) {
     size_t width = blocks->width, n_convolutions = blocks->sizes.n_convolutions;
@@ -39,7 +35,7 @@ static SmBranch declare_branch(const SmBlocks *blocks, SmParams *params, size_t 
         branch.kind = SM_BRANCH_CONVOLUTION;
         branch.taps =
             sm_params_add(params, SM_TENSOR_WEIGHT, n_taps, width, "%s.taps", name)->offset;
-        tensor_from_end(params, 1)->deviation = 1 / sqrtf((float)n_taps);
+        sm_params_from_end(params, 1)->deviation = 1 / sqrtf((float)n_taps);
     } else {
         branch.kind = place == n_convolutions ? SM_BRANCH_ATTENTION : SM_BRANCH_FEED_FORWARD;
         branch.first = sm_linear_declare(
@@ -47,7 +43,7 @@ static SmBranch declare_branch(const SmBlocks *blocks, SmParams *params, size_t 
     }
     branch.last = sm_linear_declare(params, width, width, last);
     /* All branches together start by adding about as much as the stream holds. */
-    tensor_from_end(params, 2)->deviation =
+    sm_params_from_end(params, 2)->deviation =
         1 / sqrtf((float)(width * blocks->n_runs * blocks->n_branches));
     return branch;
 }

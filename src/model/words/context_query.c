@@ -10,9 +10,16 @@
 enum { FOR_C, FOR_Q, FOR_PRODUCT };
 
 SmContextQuery sm_context_query_declare(SmParams *params, size_t width, const char *name) {
-    SmTensor *weights = sm_params_add(params, SM_TENSOR_WEIGHT, 3, width, "%s.weight", name);
-    weights->deviation = 0.25f / sqrtf((float)width); /* no softmax starts saturated */
-    return (SmContextQuery){.width = width, .weights = weights->offset};
+    /* It starts near a scaled dot product, so that equal words find each other from the first step.
+     * From random weights, a short run never learns that. */
+    SmContextQuery layer = {.width = width, .weights = params->size};
+    float scale = 1 / sqrtf((float)width);
+    sm_params_add(params, SM_TENSOR_WEIGHT, 2, width, "%s.weight", name)->deviation = scale / 16;
+    SmTensor *product =
+        sm_params_add(params, SM_TENSOR_WEIGHT, 1, width, "%s.product_weight", name);
+    product->mean = scale;
+    product->deviation = scale / 16;
+    return layer;
 }
 
 void sm_context_query_lay_out(SmContextQuery *layer, SmArena *arena, size_t max_tokens) {

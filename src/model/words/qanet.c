@@ -7,6 +7,7 @@
 #include "model/words/context_query.h"
 #include "model/words/qanet_input.h"
 
+#include <math.h>
 #include <string.h>
 
 static const float DROPOUT = 0.1f;
@@ -83,6 +84,8 @@ static void declare(Qanet *qanet, const Sizes *sizes, const char *const *heads) 
     sm_blocks_declare(&qanet->embedding, qanet->branches, params, "embedding_encoder");
     qanet->attention = sm_context_query_declare(params, width, "similarity");
     qanet->narrow = sm_linear_declare(params, 4 * width, width, "from_attention");
+    /* A small stream leaves the model encoder's branches a say from the start. */
+    sm_params_from_end(params, 2)->deviation = 0.125f / sqrtf((float)width);
     sm_params_begin_slice(params);
     sm_blocks_declare(&qanet->model, qanet->branches + qanet->embedding.n_branches, params,
                       "model_encoder");

@@ -5,13 +5,21 @@
 #include "model/layers/products.h"
 #include "model/layers/row_blocks.h"
 
+#include <math.h>
+
+/* Word vectors are small and the highway gates start half shut, so without this the sinusoids and
+ * the residual branches would drown the words. */
+static const float WORD_GAIN = 5;
+
 SmQanetInput sm_qanet_input_declare(SmParams *params, size_t word_size, size_t width,
                                     const SmQanetInputSizes *sizes) {
     SmQanetInput input = {.word_size = word_size, .width = width, .n_highways = sizes->n_highways};
     input.characters = sm_characters_declare(params, sizes->character_size, sizes->character_taps,
                                              sizes->n_filters, "characters");
-    input.from_words =
-        sm_params_add(params, SM_TENSOR_WEIGHT, width, word_size, "from_words.weight")->offset;
+    SmTensor *weight =
+        sm_params_add(params, SM_TENSOR_WEIGHT, width, word_size, "from_words.weight");
+    weight->deviation = WORD_GAIN / sqrtf((float)word_size);
+    input.from_words = weight->offset;
     input.from_characters = sm_linear_declare(params, sizes->n_filters, width, "from_characters");
     for (size_t i = 0; i < input.n_highways; i++) {
         g_autofree char *name = g_strdup_printf("highway.%zu", i);

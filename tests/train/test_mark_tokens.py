@@ -1,0 +1,73 @@
+"""<ref> and </ref> as single tokens."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import h5py
+import pytest
+from program import refusal, spanmix
+from runs import SAMPLE, launch, steps_of, train, write_config
+
+
+@pytest.fixture
+def model(tmp_path, small_bert):
+    """With two unused entries, as published vocabularies have."""
+    folder = shutil.copytree(small_bert, tmp_path / "model")
+    vocabulary = folder / "vocab.txt"
+    text = vocabulary.read_text().replace("[PAD]", "[unused0]").replace("[MASK]", "[unused1]")
+    vocabulary.write_text(text)
+    return folder
+
+
+def test_training_and_predicting_agree_on_the_marks(tmp_path, model):
+    config = write_config(tmp_path, model, ("vpe",), steps=1, batch_size=4)
+    train(config, tmp_path / "split")
+    train(config, tmp_path / "run", "--set", "mark_tokens=true")
+    run = tmp_path / "run"
+    assert steps_of(tmp_path / "split")[0]["tokens"] - steps_of(run)[0]["tokens"] == 4 * (7 - 2)
+    answers = tmp_path / "answers.jsonl"
+    launch("predict", SAMPLE / "vpe-dev.json", "--model", run / "model", "-o", answers)
+    assert answers.read_text() == (run / "predictions" / "vpe.dev.jsonl").read_text()
+
+
+def test_shards_with_and_without_are_not_confused(tmp_path, model):
+    for name, options in (("false", []), ("true", ["--mark-tokens"])):
+        spanmix(
+            "shard", SAMPLE / "vpe-train.json", "--model", model, "-o", tmp_path / name, *options
+        )
+    for shards, other in (("false", "true"), ("true", "false")):
+        config = write_config(tmp_path, model, {"vpe": {"kind": "vpe", "train": shards}}, steps=1)
+        train(config, tmp_path / f"run-{shards}", "--set", f"mark_tokens={shards}")
+        message = refusal("train", config, "--dry-run", "--set", f"mark_tokens={other}")
+        assert "made for another tokenizer" in message
+
+
+def test_a_vocabulary_without_room_is_refused(tmp_path, small_bert):
+    config = write_config(tmp_path, small_bert, mark_tokens=True)
+    assert "lacks two [unusedN] entries" in refusal("train", config, "--dry-run")
+
+
+@pytest.mark.long
+@pytest.mark.skipif(
+    "SPANMIX_PEER_PYTHON" not in os.environ,
+    reason="SPANMIX_PEER_PYTHON names no Python with torch and transformers",
+)
+def test_transformers_tokenizes_the_saved_model_alike(tmp_path):
+    minilm = "sentence-transformers/all-MiniLM-L6-v2"
+    task = {"kind": "vpe", "train": str(SAMPLE / "vpe-dev.json")}
+    train(
+        write_config(tmp_path, minilm, {"vpe": task}, steps=0, mark_tokens=True), tmp_path / "run"
+    )
+    articles = json.loads((SAMPLE / "vpe-dev.json").read_text(encoding="utf-8"))["data"]
+    questions = [qa["question"] for a in articles for p in a["paragraphs"] for qa in p["qas"]]
+    script = (
+        "import sys, transformers; t = transformers.AutoTokenizer.from_pretrained(sys.argv[1]); "
+        "print([i for q in sys.argv[2:] for i in t.encode(q, add_special_tokens=False)])"
+    )
+    command = [os.environ["SPANMIX_PEER_PYTHON"], "-c", script, tmp_path / "run/model", *questions]
+    theirs = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    with h5py.File(tmp_path / "run/shards/vpe.train/shard-00000.h5") as shard:
+        assert list(shard["questions/tokens"]) == theirs
+    assert theirs.count(1) == theirs.count(2) == len(questions)
