@@ -28,6 +28,7 @@ IFS=$'\t' read -r folder first_stage <<<"$(runs_in "$1" | sed -n "${SLURM_ARRAY_
 checkpoints=$2
 
 # Leaves what `spanmix sweep --status` reads: see src/experiment/run_state.h.
+# shellcheck disable=SC2317  # the trap below calls it
 conclude() {
     local status=$?
     if [[ -e $folder/results.json ]]; then

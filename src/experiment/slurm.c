@@ -144,7 +144,7 @@ static bool submit_array(Submission *submission, Group group, const GString *lis
 
 /* By run; N_GROUPS for one that is finished. */
 static Group *group_runs(const SmManifest *manifest) {
-    Group *groups = g_new(Group, manifest->n_runs);
+    Group *groups = g_new0(Group, manifest->n_runs);
     for (size_t i = 0; i < manifest->n_runs; i++) {
         int64_t after = manifest->runs[i].after;
         groups[i] =

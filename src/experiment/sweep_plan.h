@@ -19,4 +19,4 @@ void sm_sweep_plan_free(SmSweepPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmSweepPlan, sm_sweep_plan_free)
 
 /* The config of a run, with paths from its folder. The caller frees it. */
-cJSON *sm_sweep_plan_request(const SmSweepPlan *plan, size_t run);
+cJSON *sm_sweep_plan_request(const SmSweepPlan *plan, size_t index);

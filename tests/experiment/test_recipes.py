@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -120,3 +121,16 @@ def test_the_open_experiments(tmp_path, small_bert, name, n_arms, n_runs):
         "sweep", configs / f"{name}.json", "--dry-run", f"--set=model={small_bert}"
     ).stdout
     assert count_arms(plan) == n_arms and f"\n{n_runs} run(s)" in plan
+
+
+@pytest.mark.long
+def test_the_open_quasi_bridging_pairs_hold_no_dev_or_test_document(data, tmp_path):
+    script = ROOT / "scripts" / "prepare-open-suite"
+    subprocess.run([script, data, tmp_path], check=True, capture_output=True)
+
+    def titles(name):
+        return {article["title"] for article in json.loads((tmp_path / name).read_bytes())["data"]}
+
+    quasi = titles("quasi/train.json")
+    assert len(quasi & titles("bridging/train.json")) > 100
+    assert not quasi & (titles("bridging/dev.json") | titles("bridging/test.json"))
