@@ -56,7 +56,7 @@ def main() -> None:
         default="sentence-transformers/all-MiniLM-L6-v2",
         help="an uncased model, for its vocabulary (%(default)s)",
     )
-    parser.add_argument("--steps", type=int, default=4, choices=range(1, 21), metavar="1..20")
+    parser.add_argument("--steps", type=int, default=3, choices=range(1, 21), metavar="1..20")
     parser.add_argument("--threads", type=int, default=1, help="on each side (%(default)s)")
     args = parser.parse_args()
     python = os.environ.get("SPANMIX_PEER_PYTHON", sys.executable)

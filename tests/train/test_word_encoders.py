@@ -1,4 +1,4 @@
-"""DrQA and QANet through train and predict. -rP shows the figures of the comparison with PyTorch."""
+"""DrQA and QANet through train and predict. -rP shows the agreement with PyTorch."""
 
 import gzip
 import json
