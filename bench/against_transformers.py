@@ -2,17 +2,20 @@
 
 The model, the pairs and the settings are the run's. Tokens, windows, the span head, the order of
 batches, dropout masks and decoding are this script's own, so it checks all of spanmix's path from
-pairs to answers. It writes TASK.dev.jsonl and TASK.test.jsonl.
+pairs to answers. It writes TASK.dev.jsonl and TASK.test.jsonl. A sweep's runs name only shards, so
+they need --pairs.
 
 Example:
   for seed in 1 2 3; do
-      python bench/against_transformers.py runs/vpe-$seed -o runs/peer-$seed --threads 2
+      python bench/against_transformers.py sweep/runs/vpe-seed$seed-* -o peer-$seed \\
+          --pairs vpe/*.json
   done
-  spanmix report vpe/test.json runs/vpe-?/predictions/vpe.test.jsonl \\
-      --versus runs/peer-?/vpe.test.jsonl
+  spanmix report vpe/test.json sweep/runs/vpe-seed*/predictions/vpe.test.jsonl \\
+      --versus peer-?/vpe.test.jsonl
 """
 
 import argparse
+import hashlib
 import itertools
 import json
 import math
@@ -34,6 +37,15 @@ N_BEST = 20
 CLS_LABEL = (0, 0)
 # A batch is sorted by length and padded in groups of this size. Its gradient stays the same.
 GROUP_SIZE = 4
+# The only values of these settings that are written here.
+DEFAULTS = {
+    "encoder": "bert",
+    "gold_spans": "first",
+    "keep_best": None,
+    "mark_tokens": False,
+    "rate_decay": "linear",
+    "weight_averaging": 0,
+}
 
 
 @dataclass
@@ -59,6 +71,13 @@ def parse_args() -> argparse.Namespace:
     )
     parser.add_argument("run", type=Path, help="the folder of a finished single-task run")
     parser.add_argument("-o", "--output", type=Path, required=True, help="a new or empty folder")
+    parser.add_argument(
+        "--pairs",
+        type=Path,
+        nargs="+",
+        default=[],
+        help="the files that the run's shards came from",
+    )
     parser.add_argument("--seed", type=int, help="default: the run's, which gives other draws here")
     parser.add_argument("--threads", type=int, default=1)
     return parser.parse_args()
@@ -77,11 +96,23 @@ def read_run(run: Path) -> tuple[Json, str, int]:
     if len(tasks) != 1 or len(stages) != 1:
         raise ValueError(f"{run}: the run must have one stage, which trains on one task")
     task = tasks.pop()
-    if config["keep_best"] or config["gold_spans"] != "first" or config["encoder"] != "bert":
-        raise ValueError(f"{run}: keep_best, gold_spans and encoder must have their defaults")
+    for key, default in DEFAULTS.items():
+        if config.get(key) not in (None, default):
+            raise ValueError(f"{run}: {key} must have its default")
     if config["tasks"][task]["kind"] == "bridging":
         raise ValueError(f"{run}: bridging's decoding rules are not written here")
     return config, task, len(steps)
+
+
+def find_pairs(run: Path, config: Json, task: str, others: list[Path]) -> dict[str, Path]:
+    """Each split's pairs, told by the digest that the run recorded."""
+    digests = config["provenance"]["tasks"][task]
+    named = [path for split in digests if (path := run / config["tasks"][task][split]).is_file()]
+    files = {hashlib.sha256(path.read_bytes()).hexdigest(): path for path in [*named, *others]}
+    for split, digest in digests.items():
+        if digest not in files:
+            raise ValueError(f"{run}: give --pairs the file that its {split} set was made from")
+    return {split: files[digest] for split, digest in digests.items()}
 
 
 def read_paragraphs(path: Path) -> list[Json]:
@@ -251,17 +282,14 @@ def load_model(name: str, dropout: float | None) -> Any:
 
 def run(args: argparse.Namespace) -> None:
     config, task, n_updates = read_run(args.run)
+    pairs = find_pairs(args.run, config, task, args.pairs)
     if args.output.exists() and any(args.output.iterdir()):
         raise ValueError(f"{args.output}: not empty; choose another folder")
     seed = config["seed"] if args.seed is None else args.seed
     torch.set_num_threads(args.threads)
     torch.manual_seed(seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(config["model"])
-    splits = {
-        split: list(read_questions(args.run / path, tokenizer, config))
-        for split in ("train", "dev", "test")
-        if (path := config["tasks"][task].get(split))
-    }
+    splits = {split: list(read_questions(path, tokenizer, config)) for split, path in pairs.items()}
     batches = draw_batches(splits.pop("train"), config, seed)
     if len(batches) != n_updates:
         raise ValueError(f"these windows make {len(batches)} updates, but the run took {n_updates}")
