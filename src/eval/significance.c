@@ -171,7 +171,8 @@ static void bootstrap(const Panel *panel, const SmTestOptions *options, SmMoment
 /* Units and seeds are crossed random effects. The bootstrap gives the variance from the units.
  * A group's seeds add the variance of their mean, less the part that comes of runs disagreeing on
  * single units, which the bootstrap has counted already. A few seeds are not resampled, since that
- * would understate their variance; Satterthwaite's degrees of freedom allow for their number. */
+ * would understate their variance; Satterthwaite's degrees of freedom allow for their number. What
+ * is left after the subtraction is as uncertain as the whole of their variance. */
 static void add_seeds(const Panel *panel, const SmMoments *seeds, const SmMoments *leads,
                       double alpha, SmSignificance *result) {
     double n_units = (double)panel->n_units, unbias = n_units / (n_units - 1);
@@ -183,14 +184,16 @@ static void add_seeds(const Panel *panel, const SmMoments *seeds, const SmMoment
             continue;
         for (size_t r = panel->first_run[g]; r < panel->first_run[g + 1]; r++)
             counted += unbias * sm_moments_variance(&leads[r]) / (n_runs - 1);
-        double part = fmax(sm_moments_variance(&seeds[g]) - counted, 0) / n_runs;
-        variance += part;
-        uncertainty += part * part / (n_runs - 1);
+        double spread = sm_moments_variance(&seeds[g]);
+        if (spread > counted) {
+            variance += (spread - counted) / n_runs;
+            uncertainty += pow(spread / n_runs, 2) / (n_runs - 1);
+        }
     }
     double difference = result->difference, error = sqrt(variance);
     bool varies = error > TIE;
     result->standard_error = varies ? error : 0;
-    result->degrees = varies ? variance * variance / uncertainty : n_units - 1;
+    result->degrees = varies ? fmax(variance * variance / uncertainty, 1) : n_units - 1;
     result->p_student =
         varies ? sm_student_two_tails(difference / error, result->degrees) : difference == 0;
     double margin = sm_student_critical(alpha, result->degrees) * result->standard_error;

@@ -143,8 +143,9 @@ static Rejections count_rejections(World world, SmUnit unit) {
         rates.interval += (test.interval.low > 0 || test.interval.high < 0) * 100.0 / N_WORLDS;
         rates.both += (test.p <= 0.05) * 100.0 / N_WORLDS;
     }
-    print_message("%s, by %s: randomisation %.1f%%, interval %.1f%%, both %.1f%%\n", world.name,
-                  sm_unit_name(unit), rates.randomisation, rates.interval, rates.both);
+    print_message("%s, %zu an arm, by %s: randomisation %.1f%%, interval %.1f%%, both %.1f%%\n",
+                  world.name, world.n_seeds, sm_unit_name(unit), rates.randomisation,
+                  rates.interval, rates.both);
     return rates;
 }
 
@@ -157,10 +158,13 @@ TEST(about_one_true_null_in_twenty_is_rejected) {
 }
 
 TEST(lucky_seeds_fool_the_randomisation_but_not_the_whole_test) {
-    Rejections rates = count_rejections((World){"lucky seeds", 3, 0.5, 0.25, 0}, SM_UNIT_DOCUMENT);
-    assert_true(rates.randomisation > 15);
-    assert_near(rates.interval, 5, 1.5);
-    assert_near(rates.both, 5, 1.5);
+    for (size_t n_seeds = 2; n_seeds <= 3; n_seeds++) {
+        World world = {"lucky seeds", n_seeds, 0.5, 0.25, 0};
+        Rejections rates = count_rejections(world, SM_UNIT_DOCUMENT);
+        assert_true(rates.randomisation > 15);
+        assert_near(rates.interval, 5, 1.5);
+        assert_near(rates.both, 5, 1.5);
+    }
 }
 
 TEST(questions_of_one_document_are_not_independent_evidence) {
