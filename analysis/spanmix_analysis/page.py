@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from importlib import resources
 
 from .excerpt import CHANGES, Piece, excerpt, heading, unmarked_answers
-from .figures.style import metric_name
+from .figures.style import metric_name, signed
 from .plates import CAPTIONS, Plate
 from .report import Arm, Examples, Report, Section
 
@@ -50,12 +50,11 @@ def show_score(arm: Arm, split: str) -> str:
     return f"{score.mean:.2f}" + ("" if score.sd is None else f" ± {score.sd:.2f}")
 
 
-def show_p(p: float | None) -> str:
-    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def signed(number: float) -> str:
-    return f"{number:+.2f}".replace("-", "−")
+def show_p(p: float | None, in_brackets: bool = False) -> str:
+    if p is None:
+        return ""
+    text = "<0.001" if p < 0.001 else f"{p:.3f}"
+    return f"({text})" if in_brackets else text
 
 
 def arms_table(section: Section) -> Markup:
@@ -83,7 +82,9 @@ def comparisons_table(section: Section, report: Report) -> Markup:
             "alone" if test.reference.role == "single" else "control",
             signed(test.difference),
             " to ".join(map(signed, test.interval or ())),
-            *map(show_p, (test.p_models, test.p_seeds, test.p_holm)),
+            show_p(test.p_models),
+            show_p(test.p_seeds, in_brackets=not test.covers_seeds),
+            show_p(test.p_holm),
             test.outcome.replace(" ", "\N{NO-BREAK SPACE}"),
         ]
         for test in section.comparisons

@@ -23,10 +23,9 @@ CAPTIONS = {
     "zero where the difference is not significant. A fraction counts the finished seeds.",
     "transfer": "Which task helps which: the difference in the target's score, and its interval. "
     "A star marks a difference that is significant after correction.",
-    "curves": "Means over seeds, with each seed drawn faintly. A diamond is the final score on the "
-    "whole dev split; the earlier ones may be on a sample. "
-    "The loss is over all of a run's tasks, so the losses "
-    "of different mixtures do not compare.",
+    "curves": "Each seed is drawn faintly, and the mean of those that trained longest in full. A "
+    "diamond is the final score on the whole dev split; the earlier ones may be on a sample. The "
+    "loss is over all of a run's tasks, so the losses of different mixtures do not compare.",
     "mixture": "The windows that the first seed's run drew from each task.",
     "forms": "Exact match by the form of the expression that is asked about, with the standard "
     "deviation over seeds. A form with few questions says little.",

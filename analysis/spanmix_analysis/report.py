@@ -67,6 +67,7 @@ class Comparison:
     interval: tuple[float, float] | None
     p_models: float
     p_seeds: float | None
+    covers_seeds: bool
     p_holm: float
     outcome: str
 
@@ -198,7 +199,8 @@ def read_comparison(test: Json, arms: list[Arm]) -> Comparison:
         difference=test["difference"],
         interval=None if low is None else (low, high),
         p_models=test["p_randomisation"],
-        p_seeds=test["p_student"] if test["covers_seeds"] else None,
+        p_seeds=test["p_student"],
+        covers_seeds=test["covers_seeds"],
         p_holm=test["p_holm"],
         outcome=test["outcome"],
     )

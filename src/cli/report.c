@@ -51,6 +51,8 @@ static bool read_options(const Request *request, SmReportOptions *options, GErro
         .labels = request->labels};
     if (request->as_json + request->as_markdown + request->as_csv + request->as_latex > 1)
         return sm_bad_input(error, "choose one of --json, --markdown, --csv and --latex");
+    if (g_strcmp0(request->metric, sm_metric_name(SM_METRIC_EMPTY)) == 0)
+        return sm_bad_input(error, "--metric must be a score of which more is better, not 'empty'");
     if (!(request->alpha >= 1e-6 && request->alpha <= 0.5))
         return sm_bad_input(error, "--alpha must be from 0.000001 to 0.5, such as 0.01");
     if (request->n_resamples < MIN_RESAMPLES || request->n_resamples > MAX_RESAMPLES)

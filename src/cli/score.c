@@ -53,7 +53,8 @@ static bool score_pairs(const Request *request, cJSON **report, GError **error) 
     if (request->kind && !(kind = sm_kind_find(request->kind, error)))
         return false;
     g_autoptr(SmGold) gold = sm_gold_load(request->gold, kind, error);
-    g_autoptr(SmScores) scores = gold ? sm_scores_load(gold, request->predictions, error) : NULL;
+    g_autoptr(SmScores) scores =
+        gold ? sm_scores_load(gold, request->gold, request->predictions, error) : NULL;
     if (!scores)
         return false;
     g_autoptr(GPtrArray) slicings = sm_slicings_new();

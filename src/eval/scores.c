@@ -140,7 +140,8 @@ SmScores *sm_scores_new(const SmGold *gold, const SmPredictions *predictions, GE
     return g_steal_pointer(&scores);
 }
 
-SmScores *sm_scores_load(const SmGold *gold, const char *path, GError **error) {
+SmScores *sm_scores_load(const SmGold *gold, const char *gold_path, const char *path,
+                         GError **error) {
     g_autoptr(SmPredictions) predictions = sm_predictions_read(path, error);
     if (!predictions)
         return NULL;
@@ -148,7 +149,7 @@ SmScores *sm_scores_load(const SmGold *gold, const char *path, GError **error) {
     if (scores && scores->n_missing < gold->n_items)
         return g_steal_pointer(&scores);
     if (scores)
-        sm_bad_input(error, "answers no question of the pairs, such as '%s'",
+        sm_bad_input(error, "answers no question of %s, such as '%s'", gold_path,
                      gold->items[0].question->id);
     g_prefix_error(error, "%s: ", path);
     return NULL;

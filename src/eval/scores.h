@@ -38,7 +38,8 @@ void sm_scores_free(SmScores *scores);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmScores, sm_scores_free)
 
 /* The same from a file, which the error names. Also fails if it answers none of the questions. */
-SmScores *sm_scores_load(const SmGold *gold, const char *path, GError **error);
+SmScores *sm_scores_load(const SmGold *gold, const char *gold_path, const char *path,
+                         GError **error);
 
 /* Warns of missing and surplus predictions. `path` may be NULL. */
 void sm_scores_warn_of_gaps(const SmScores *scores, const char *path);

@@ -14,7 +14,7 @@ SmExam *sm_exam_load(const char *path, const SmKind *kind, const SmReportOptions
     if (!gold)
         return NULL;
     SmExam *exam = g_new(SmExam, 1);
-    *exam = (SmExam){gold, sm_slicings_new(),
+    *exam = (SmExam){g_strdup(path), gold, sm_slicings_new(),
                      options->metric ? options->metric : gold->kind->main_metric, options->unit};
     return exam;
 }
@@ -24,13 +24,14 @@ void sm_exam_free(SmExam *exam) {
         return;
     g_ptr_array_unref(exam->slicings);
     sm_gold_free(exam->gold);
+    g_free(exam->path);
     g_free(exam);
 }
 
 SmGroup *sm_group_new(const SmExam *exam) {
     SmGroup *group = g_new(SmGroup, 1);
     *group = (SmGroup){exam, sm_tallies_new(),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete)};
+                       g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete), 0};
     return group;
 }
 
@@ -44,13 +45,19 @@ void sm_group_free(SmGroup *group) {
 
 bool sm_group_add(SmGroup *group, const char *predictions_path, GError **error) {
     const SmExam *exam = group->exam;
-    g_autoptr(SmScores) scores = sm_scores_load(exam->gold, predictions_path, error);
+    g_autoptr(SmScores) scores = sm_scores_load(exam->gold, exam->path, predictions_path, error);
     if (!scores)
         return false;
+    if (scores->n_missing && sm_scores_omit_missing(exam->gold))
+        return sm_bad_input(error,
+                            "%s: %zu of %zu questions have no prediction. SQuAD 2.0 leaves those "
+                            "out, but systems must be compared on the same questions",
+                            predictions_path, scores->n_missing, exam->gold->n_items);
     SmTally *tally = sm_tally_new(scores, exam->metric, exam->unit, error);
     if (!tally)
         return sm_fail_at(error, "%s: ", predictions_path);
     sm_scores_warn_of_gaps(scores, predictions_path);
+    group->n_unanswered += scores->n_missing;
     cJSON *report = cJSON_CreateObject();
     sm_scores_report(scores, NULL, report);
     cJSON_AddItemToObject(report, "by", sm_slicings_report(exam->slicings, scores));
@@ -89,6 +96,7 @@ cJSON *sm_group_to_json(const SmGroup *group) {
     for (guint r = 0; r < group->reports->len; r++)
         cJSON_AddItemToArray(values, cJSON_CreateNumber(cJSON_GetNumberValue(sm_json_get(
                                          group->reports->pdata[r], group->exam->metric))));
+    cJSON_AddNumberToObject(json, "unanswered", (double)group->n_unanswered);
     cJSON *means = cJSON_AddObjectToObject(json, "mean");
     summarise((const cJSON *const *)group->reports->pdata, group->reports->len, means,
               cJSON_AddObjectToObject(json, "sd"));

@@ -18,6 +18,7 @@ typedef struct {
 
 /* A split's questions, and how answers to them are scored. */
 typedef struct {
+    char *path;
     SmGold *gold;
     GPtrArray *slicings; /* of SmSlicing; the caller adds them */
     const char *metric;
@@ -34,7 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmExam, sm_exam_free)
 typedef struct {
     const SmExam *exam;
     GPtrArray *tallies;
-    GPtrArray *reports; /* of cJSON, as `score --json` prints them */
+    GPtrArray *reports;  /* of cJSON, as `score --json` prints them */
+    size_t n_unanswered; /* over all runs */
 } SmGroup;
 
 SmGroup *sm_group_new(const SmExam *exam);
@@ -43,7 +45,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmGroup, sm_group_free)
 
 bool sm_group_add(SmGroup *group, const char *predictions_path, GError **error);
 
-/* {"values": [each run's score], "mean": REPORT, "sd": REPORT}, or null without runs. */
+/* {"values": [each run's score], "unanswered": N, "mean": REPORT, "sd": REPORT}, or null without
+ * runs. */
 cJSON *sm_group_to_json(const SmGroup *group);
 
 /* A report without sections. */

@@ -75,17 +75,18 @@ static void add_arm_score(SmTable *table, const cJSON *section, const cJSON *arm
               sm_report_score(section, arm, split, "sd"));
 }
 
-static void add_p(SmTable *table, const cJSON *comparison, const char *key) {
+static void add_p(SmTable *table, const cJSON *comparison, const char *key, bool in_brackets) {
     SmShownP p = sm_report_show_p(sm_report_number(comparison, key));
-    sm_table_figures(table, "%s", p.text);
+    sm_table_figures(table, in_brackets && *p.text ? "(%s)" : "%s", p.text);
 }
 
 static void add_summary_row(SmTable *table, const cJSON *section, const cJSON *chosen) {
     const char *split = sm_report_text(section, "split");
     g_autofree char *name = sm_report_section_name(section);
+    g_autofree char *score = g_strjoin(" ", split, sm_report_text(section, "metric"), NULL);
     sm_table_row(table);
     sm_table_text(table, name);
-    sm_table_text(table, sm_report_text(section, "metric"));
+    sm_table_text(table, score);
     add_arm_score(table, section, sm_json_get(section, "baseline"), split);
     add_arm_score(table, section, sm_report_find_arm(section, "single", false), split);
     add_arm_score(table, section, sm_report_arm(section, chosen, "control"), split);
@@ -94,7 +95,7 @@ static void add_summary_row(SmTable *table, const cJSON *section, const cJSON *c
 }
 
 static void add_summary(const Page *page) {
-    g_autoptr(SmTable) table = sm_table_with_header("target", "metric", "baseline", "alone",
+    g_autoptr(SmTable) table = sm_table_with_header("target", "score", "baseline", "alone",
                                                     "control", "chosen", "which is");
     const cJSON *section, *sections = sm_json_get(page->report, "sections");
     cJSON_ArrayForEach (section, sections) {
@@ -193,10 +194,10 @@ static void add_comparisons(const Page *page, const cJSON *section) {
         else
             sm_table_figures(table, "%+.2f to %+.2f", sm_report_number(interval, "low"),
                              sm_report_number(interval, "high"));
-        add_p(table, comparison, "p_randomisation");
-        add_p(table, cJSON_IsTrue(sm_json_get(comparison, "covers_seeds")) ? comparison : NULL,
-              "p_student");
-        add_p(table, comparison, "p_holm");
+        add_p(table, comparison, "p_randomisation", false);
+        add_p(table, comparison, "p_student",
+              cJSON_IsFalse(sm_json_get(comparison, "covers_seeds")));
+        add_p(table, comparison, "p_holm", false);
         sm_table_text(table, sm_report_text(comparison, "outcome"));
     }
     if (comparisons->child)

@@ -75,17 +75,21 @@ static bool is_replicated(Evidence evidence) {
 static void write_finding(const Writer *writer, const Method *method, Evidence evidence) {
     const char *verb = "made no significant difference to", *reservation = "";
     bool is_loss = has_outcome(evidence.single, "loss");
-    if ((is_gain(evidence) || is_loss) && !is_replicated(evidence)) {
-        verb = is_loss ? "may have hurt" : "may have helped";
-        reservation = ", but one seed cannot show it";
-    } else if (is_loss) {
+    bool is_higher = has_outcome(evidence.single, "gain");
+    bool has_helped = is_gain(evidence) && !evidence.lacks_control;
+    if (is_loss && covers_seeds(evidence.single)) {
         verb = "hurt";
     } else if (has_outcome(evidence.control, "loss") && covers_seeds(evidence.control)) {
         verb = "did worse for";
         reservation = " than training alone for as many updates";
-    } else if (is_gain(evidence) && !evidence.lacks_control) {
+    } else if (has_helped && is_replicated(evidence)) {
         verb = "helped";
-    } else if (has_outcome(evidence.single, "gain")) {
+    } else if (is_loss || has_helped || (is_higher && !covers_seeds(evidence.single))) {
+        verb = is_loss      ? "may have hurt"
+               : has_helped ? "may have helped"
+                            : "may have raised the score of";
+        reservation = ", but one seed cannot show it";
+    } else if (is_higher) {
         verb = "raised the score of";
         reservation = evidence.lacks_control
                           ? ", but it took more updates, and no control has matched them"
@@ -209,13 +213,15 @@ static void add_method_notes(cJSON *report) {
     add_note(report, "Scores are percentages: the mean ± the standard deviation over seeds.");
     if (family_size == 0)
         return;
-    add_note(report,
-             "The tests are two-sided. \"p models\" is paired approximate randomisation over %ss: "
-             "it asks whether these trained models would differ on other %ss. The interval and "
-             "\"p seeds\" also allow for training again with other seeds, wherever there are two "
-             "or more. A difference is significant if the larger p is at most %g%s.",
-             unit, unit, sm_report_number(method, "alpha"),
-             family_size > 1 ? " after Holm's correction" : "");
+    add_note(
+        report,
+        "The tests are two-sided. \"p models\" is paired approximate randomisation over %ss: "
+        "it asks whether these trained models would differ on other %ss. The interval and "
+        "\"p seeds\" also allow for training again with other seeds; brackets mean that a side has "
+        "only one, whose luck they leave out. A difference is significant if the larger p is at "
+        "most %g%s.",
+        unit, unit, sm_report_number(method, "alpha"),
+        family_size > 1 ? " after Holm's correction" : "");
     if (family_size > 1)
         add_note(report,
                  "The correction is over all %.0f comparisons that the sweep plans, for all its "
@@ -234,6 +240,18 @@ static bool shares_first_stage(const cJSON *section) {
     return false;
 }
 
+/* The warnings about single files are no part of a saved report. */
+static void add_gap_notes(cJSON *report, const cJSON *section, const char *name) {
+    const cJSON *arm, *scores;
+    cJSON_ArrayForEach (arm, sm_json_get(section, "arms"))
+        cJSON_ArrayForEach (scores, sm_json_get(arm, "scores"))
+            if (sm_report_number(scores, "unanswered") > 0)
+                add_note(report,
+                         "For %s, %s lacks %.0f of its %s predictions, which count as wrong.", name,
+                         sm_report_text(arm, "label"), sm_report_number(scores, "unanswered"),
+                         scores->string);
+}
+
 static void add_section_notes(cJSON *report, const cJSON *section) {
     const cJSON *method = sm_json_get(report, "method");
     const cJSON *comparison = sm_json_get(section, "comparisons")->child;
@@ -249,6 +267,7 @@ static void add_section_notes(cJSON *report, const cJSON *section) {
                  name, n_units > SM_MAX_EXACT_UNITS ? "resample" : sm_report_text(method, "unit"));
     if (g_str_equal(sm_report_text(section, "split"), "dev"))
         add_note(report, "The tests of %s are on dev, since it has no test split.", name);
+    add_gap_notes(report, section, name);
     if (shares_first_stage(section))
         add_note(
             report,

@@ -167,10 +167,20 @@ static bool add_baseline(const Sweep *sweep, const Section *section, GError **er
     return true;
 }
 
+/* Seeds that share a run are one run, and must not pass for several that agree. */
+static bool repeats_a_run(const SmSweepArm *plan, size_t seed) {
+    for (size_t earlier = 0; earlier < seed; earlier++)
+        if (plan->runs[earlier] == plan->runs[seed])
+            return true;
+    return false;
+}
+
 static void describe_runs(const Sweep *sweep, const Arm *arm) {
     const SmSweepRun *all = sweep->manifest->runs;
     cJSON *runs = cJSON_AddArrayToObject(arm->json, "runs");
     for (size_t seed = 0; seed < sweep->manifest->n_seeds; seed++) {
+        if (repeats_a_run(arm->plan, seed))
+            continue;
         const SmSweepRun *run = &all[arm->plan->runs[seed]];
         cJSON *json = sm_json_append_object(runs);
         cJSON_AddNumberToObject(json, "seed", (double)sweep->manifest->seeds[seed]);
@@ -179,14 +189,6 @@ static void describe_runs(const Sweep *sweep, const Arm *arm) {
             cJSON_AddStringToObject(json, "after", all[run->after].folder);
         cJSON_AddBoolToObject(json, "finished", is_finished(sweep, arm, seed));
     }
-}
-
-/* Seeds that share a run are one run, and must not pass for several that agree. */
-static bool repeats_a_run(const SmSweepArm *plan, size_t seed) {
-    for (size_t earlier = 0; earlier < seed; earlier++)
-        if (plan->runs[earlier] == plan->runs[seed])
-            return true;
-    return false;
 }
 
 static bool add_arm(const Sweep *sweep, const Section *section, Arm *arm, GError **error) {
@@ -220,8 +222,7 @@ static bool add_arm(const Sweep *sweep, const Section *section, Arm *arm, GError
     return true;
 }
 
-/* The role's only arm, or else its best on dev; a tie goes to the earlier. It sees no test score.
- */
+/* The role's only arm, or else its best on dev; a tie goes to the earlier. */
 static const Arm *choose(const Section *section, SmRole role) {
     const Arm *last = NULL, *best = NULL;
     size_t n_candidates = 0;

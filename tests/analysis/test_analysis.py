@@ -21,6 +21,7 @@ from spanmix_analysis.figures.spans import WIDTH, break_lines, width_of
 from spanmix_analysis.figures.transfer import draw_transfer
 from spanmix_analysis.logs import read_log
 from spanmix_analysis.output import write_files
+from spanmix_analysis.page import arms_table, comparisons_table
 from spanmix_analysis.report import Answer, Example, InputError, parse_report, plain
 
 TARGET, TASK = "_$v$ <u>\x07é", "$\\frac$&<script>"
@@ -217,6 +218,22 @@ def test_only_an_earlier_analysis_is_replaced(tmp_path):
     write_files(tmp_path, {"report.html": b"3"})
     files = {path.name: path.read_text() for path in tmp_path.glob("[!.]*")}
     assert files == {"mine.pdf": "mine", "report.html": "3"}
+
+
+def test_an_edited_figure_is_neither_replaced_nor_removed(tmp_path):
+    write_files(tmp_path, {"a.svg": b"1"})
+    (tmp_path / "a.svg").write_text("edited")
+    with pytest.raises(InputError, match="a.svg: edited"):
+        write_files(tmp_path, {"a.svg": b"2"})
+    write_files(tmp_path, {"b.svg": b"2"})
+    assert (tmp_path / "a.svg").read_text() == "edited"
+
+
+def test_a_run_that_all_seeds_share_is_one_seed(tmp_path):
+    make_sweep(tmp_path, arm("single", [30, 32]), arm("transfer", [80], None, ["squad"]))
+    report = load(tmp_path)
+    assert '<td class="number">1 of 1</td>' in arms_table(report.sections[0])
+    assert "(&lt;0.001)" in comparisons_table(report.sections[0], report)
 
 
 @pytest.mark.long

@@ -19,7 +19,7 @@ from made_sweep import (
 )
 from program import refusal, spanmix
 from runs import SAMPLE
-from scoring import score, write_json
+from scoring import article, question, score, write_json, write_pairs
 
 LOW, HIGH = [30, 32, 31], [80, 78, 82]
 SINGLE = arm("single", LOW)
@@ -77,6 +77,7 @@ def test_nothing_is_chosen_on_the_tested_questions(tmp_path, splits):
     found = section(tmp_path)
     assert found["split"] == splits[-1] and not any(arm["chosen"] for arm in found["arms"])
     assert "no chosen combination" in found["verdicts"][0]
+    assert f"\nvpe     {splits[-1]} f1 " in spanmix("report", tmp_path).stdout
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,18 @@ def test_nothing_is_chosen_on_the_tested_questions(tmp_path, splits):
         (
             [SINGLE, joint(HIGH, updates=40, control=None)],
             "Joint training raised the score of vpe, but it took more updates",
+        ),
+        (
+            [arm("single", HIGH), arm("control", [80], updates=40), joint(LOW, control=1)],
+            "Joint training hurt vpe.",
+        ),
+        (
+            [arm("single", [30]), arm("control", [80], updates=40), joint([80], control=1)],
+            "Joint training may have raised the score of vpe, but one seed",
+        ),
+        (
+            [arm("single", [30]), joint([80], updates=40, control=None)],
+            "Joint training may have raised the score of vpe, but one seed",
         ),
         ([SINGLE, arm("staged", HIGH, None, ["squad"])], "Training in stages helped vpe."),
         ([joint(HIGH, control=None)], "Joint training cannot be judged for vpe without"),
@@ -243,12 +256,35 @@ def test_two_files_speak_only_of_their_models(tmp_path):
     assert found["comparisons"][0]["units"] == 96
 
 
+def test_the_table_shows_both_tests_although_a_side_has_one_seed(tmp_path):
+    make_sweep(tmp_path, arm("single", [30]), joint([45]))
+    (comparison,) = section(tmp_path)["comparisons"]
+    shown = "{p_randomisation:.3f} ({p_student:.3f}) {p_holm:.3f}".format(**comparison)
+    assert shown in " ".join(spanmix("report", tmp_path).stdout.split())
+
+
+def test_the_report_itself_tells_of_predictions_that_are_cut_short(tmp_path):
+    path = make_sweep(tmp_path, SINGLE, joint(LOW)) / "runs/1/predictions/vpe.test.jsonl"
+    whole = report(tmp_path)["notes"]
+    path.write_bytes(b"".join(path.read_bytes().splitlines(True)[:90]))
+    note = "For vpe, vpe alone lacks 6 of its test predictions, which count as wrong."
+    assert report(tmp_path)["notes"] == [*whole, note]
+
+
+def test_a_system_cannot_win_by_leaving_out_squad_2_questions(tmp_path):
+    questions = [question("a", "x y", [[0, 1]]), question("b", "x y", [], is_impossible=True)]
+    gold = write_pairs(tmp_path / "gold.json", article("squad", "x y", questions))
+    some = write_json(tmp_path / "some.json", {"a": "x"})
+    every = write_json(tmp_path / "every.json", {"a": "x", "b": "y"})
+    assert "some.json: 1 of 2 questions" in refusal("report", gold, some, every)
+
+
 def test_articles_with_one_title_are_one_document(tmp_path):
     gold, answers = write_gold(tmp_path / "gold.json"), write_answers(tmp_path / "a.jsonl", 5)
     pairs = json.loads(gold.read_bytes())
     for titles, n_documents in (("abc", 3), ("a", 24), (["", "a"], 13)):
-        for i, article in enumerate(pairs["data"]):
-            article["title"] = titles[i % len(titles)]
+        for i, document in enumerate(pairs["data"]):
+            document["title"] = titles[i % len(titles)]
         found = section(write_json(gold, pairs), answers, answers)
         assert found["comparisons"][0]["units"] == n_documents
 
@@ -282,6 +318,7 @@ def test_scores_by_attribute_and_label(tmp_path):
     [
         ("runs", "not a sweep's folder"),
         (". --metric conll", "there is no score 'conll', only: exact_match f1"),
+        (". --metric empty", "more is better"),
         (". --by colour", "no question has the attribute 'colour'"),
         (". --labels sweep.json", "sweep.json"),
         (". --unit word", "document"),
@@ -296,7 +333,7 @@ def test_scores_by_attribute_and_label(tmp_path):
         ("test.json A ./A --versus A", "given twice"),
         ("test.json A A --save", "--save"),
         ("test.json A absent.jsonl", "absent.jsonl"),
-        ("dev.json A A", "answers no question"),
+        ("dev.json A A", "answers no question of dev.json"),
     ],
 )
 def test_bad_usage_is_refused(tmp_path, args, cause):

@@ -72,6 +72,8 @@ def make_sweep(folder, *arms, target="vpe", splits=("dev", "test"), published=()
                 write_answers(path, right[split][seed], split, luck=len(runs))
             write_log(run, target, [target, *plan["auxiliary"]], plan["updates"])
             write_json(run / "results.json", {})
+    for plan in plans:  # an arm with one run shares it among the seeds
+        plan["runs"] *= len(plans[0]["runs"]) // len(plan["runs"])
     files = {
         "gold": {split: f"{split}.json" for split in splits},
         "baseline": {split: f"baseline.{split}.jsonl" for split in splits},

@@ -80,6 +80,10 @@ def metric_name(metric: str) -> str:
     return METRIC_NAMES.get(metric, metric.replace("_", " "))
 
 
+def signed(number: float, decimals: int = 2) -> str:
+    return f"{number:+.{decimals}f}".replace("-", "−")
+
+
 def wrap(label: str, width: int, max_lines: int = 2) -> str:
     return textwrap.fill(label, width, max_lines=max_lines, placeholder=" …")
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ..report import Arm, Comparison, Report, plain
-from .style import GREY, INK, PAGE_WIDTH, metric_name, new_figure, wrap
+from .style import GREY, INK, PAGE_WIDTH, metric_name, new_figure, signed, wrap
 
 Cells = dict[tuple[int, str], Comparison]  # by row and column
 COLOURS = colormaps["RdBu"]
@@ -41,10 +41,6 @@ def find_cells(report: Report, headings: dict[Arm, str], against_control: bool) 
     }
 
 
-def signed(number: float) -> str:
-    return f"{number:+.1f}".replace("-", "−")
-
-
 def draw_cell(axes: Axes, x: int, y: int, test: Comparison | None, limit: float) -> None:
     shade = 0.5 + test.difference / (2 * limit) if test else 0.5
     fill = COLOURS(shade) if test else "white"
@@ -53,11 +49,11 @@ def draw_cell(axes: Axes, x: int, y: int, test: Comparison | None, limit: float)
         axes.text(x, y, "–", ha="center", va="center", color=GREY)
         return
     colour = "white" if abs(shade - 0.5) > 0.27 else INK
-    text = signed(test.difference) + "*" * test.is_significant
+    text = signed(test.difference, 1) + "*" * test.is_significant
     weight = "bold" if test.is_significant else "normal"
     axes.text(x, y - 0.13, text, ha="center", va="center", color=colour, size=8.5, weight=weight)
     if test.interval:
-        text = " to ".join(map(signed, test.interval))
+        text = " to ".join(signed(end, 1) for end in test.interval)
         axes.text(x, y + 0.22, text, ha="center", va="center", color=colour, size=6)
 
 
