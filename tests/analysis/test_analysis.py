@@ -234,6 +234,8 @@ def test_a_run_that_all_seeds_share_is_one_seed(tmp_path):
     report = load(tmp_path)
     assert '<td class="number">1 of 1</td>' in arms_table(report.sections[0])
     assert "(&lt;0.001)" in comparisons_table(report.sections[0], report)
+    (legend,) = draw_ablation(report.sections, report).legends
+    assert "not significant, or a lone seed" in [text.get_text() for text in legend.texts]
 
 
 @pytest.mark.long

@@ -76,7 +76,8 @@ def legend_entries(sections: Sequence[Section]) -> list[tuple[Artist, str]]:
     if any(test.reference.role == "control" for test in tests):
         entries.append((key("s", GREY, "white"), "against as many updates alone"))
     if tests:
-        entries.append((key("o", INK, "white", "none"), "not significant"))
+        doubt = "" if all(test.covers_seeds for test in tests) else ", or a lone seed"
+        entries.append((key("o", INK, "white", "none"), f"not significant{doubt}"))
         entries.append((key("o", INK, INK, "none"), "significant after correction"))
     return entries
 
