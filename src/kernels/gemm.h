@@ -21,8 +21,10 @@ void sm_gemm(const SmGemm *gemm);
 
 typedef enum {
     SM_PRODUCTS_BLAS,
-    SM_PRODUCTS_PACKED,   /* needs AVX2 */
-    SM_PRODUCTS_STRASSEN, /* the same, and large products take 7/8 of the multiplications */
+    SM_PRODUCTS_PACKED, /* needs AVX2 */
+    /* The same, and large products take 7/8 of the multiplications. Row i of c then shares its
+     * rounding error, and any NaN, with row i + m / 2, and columns likewise. */
+    SM_PRODUCTS_STRASSEN,
 } SmProductMethod;
 
 /* BLAS until this is called. Shapes that a method does not suit fall to the one before it. */

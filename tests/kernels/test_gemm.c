@@ -81,6 +81,23 @@ TEST(large_products_agree) {
     check_product((SmGemm){.m = 1568, .n = 192, .k = 257}, 1, OVERWRITE, tile_counts);
 }
 
+TEST(strassens_bits_do_not_depend_on_the_tiles) {
+    if (last_method() == SM_PRODUCTS_BLAS)
+        skip();
+    sm_gemm_use(SM_PRODUCTS_STRASSEN);
+    for (int transposes = 0; transposes < 4; transposes++) {
+        SmGemm gemm = {.m = 608, .n = 608, .k = 288, .n_tiles = 1};
+        gemm.a_is_transposed = transposes & 1;
+        gemm.b_is_transposed = transposes & 2;
+        gemm.a = random_floats(gemm.m * gemm.k, 1);
+        gemm.b = random_floats(gemm.k * gemm.n, 1);
+        const float *old_c = nan_floats(gemm.m * gemm.n), *whole = multiplied(gemm, old_c, 1);
+        for (gemm.n_tiles = 3; gemm.n_tiles <= 9; gemm.n_tiles += 3)
+            assert_memory_equal(multiplied(gemm, old_c, 2), whole, gemm.m * gemm.n * sizeof *whole);
+        release_arrays();
+    }
+}
+
 TEST(each_method_rounds_in_its_own_way) {
     if (last_method() == SM_PRODUCTS_BLAS)
         skip();
@@ -109,6 +126,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_agree_and_fixed_tiles_fix_the_bits),
         cmocka_unit_test(large_products_agree),
+        cmocka_unit_test(strassens_bits_do_not_depend_on_the_tiles),
         cmocka_unit_test(each_method_rounds_in_its_own_way),
         cmocka_unit_test(an_unknown_method_is_refused),
     };
