@@ -12,10 +12,11 @@ launcher_options=()
 
 # The program, at a path that every node sees. A sweep names its own. These scripts lie beside
 # build/ in a checkout, and in share/spanmix/jobs/ in an installation.
-spanmix=${SPANMIX_PROGRAM:-${SPANMIX_BUILD:-$SPANMIX_JOBS/../build}/spanmix}
-if [[ ! -e $spanmix && -x $SPANMIX_JOBS/../../../bin/spanmix ]]; then
-    spanmix=$SPANMIX_JOBS/../../../bin/spanmix
-fi
+case $SPANMIX_JOBS in
+*/share/spanmix/jobs | */share/spanmix/jobs/) program_folder=$SPANMIX_JOBS/../../../bin ;;
+*) program_folder=$SPANMIX_JOBS/../build ;;
+esac
+spanmix=${SPANMIX_PROGRAM:-${SPANMIX_BUILD:-$program_folder}/spanmix}
 
 # The time budget ends this many seconds before the job does, to cover launch and exit. spanmix
 # allows for its last step and checkpoint by itself.

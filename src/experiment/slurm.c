@@ -26,21 +26,33 @@ typedef struct {
     SmTable *table;
 } Submission;
 
+/* An id alone proves nothing: the folder may be a copy, or Slurm may have given the id anew. */
+static bool any_works_in(const char *folder, const char *job_folders) {
+    g_autofree char *real = realpath(folder, NULL);
+    g_autofree char *line = g_strconcat(real, "\n", NULL);
+    return line && job_folders && strstr(job_folders, line);
+}
+
 bool sm_slurm_check_idle(const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, JOBS_FILE, NULL);
     g_autofree char *ids = sm_read_text(path, NULL);
     if (!ids)
         return true;
     g_autofree char *option = g_strconcat("--jobs=", g_strstrip(ids), NULL);
-    const char *words[] = {"squeue",      "--noheader", "--name=spanmix-sweep",
-                           "--format=%F", option,       NULL};
+    const char *words[] = {"squeue", "--noheader", "--format=%Z", option, NULL};
     g_autofree char *queued = NULL;
     /* This fails for jobs that Slurm has forgotten, and on a host without Slurm. */
     g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
                  NULL, &queued, NULL, NULL, NULL);
-    return !queued || !*queued ||
+    return !any_works_in(folder, queued) ||
            sm_bad_input(error, "%s: its jobs are still in Slurm's queue; wait, or run: scancel %s",
                         folder, g_strdelimit(ids, ",", ' '));
+}
+
+/* Beside ~/bin, jobs/submit might be a script of the user's own. */
+static bool has_scripts(const char *folder) {
+    g_autofree char *path = g_build_filename(folder, "sweep.sbatch", NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 /* In a checkout the program lies in build/, and in an installation in bin/. */
@@ -51,14 +63,12 @@ static char *find_script(const char *program, GError **error) {
     g_autofree char *checkout = g_build_filename(prefix, "jobs", NULL);
     const char *folder = g_getenv("SPANMIX_JOBS");
     if (!folder)
-        folder =
-            g_file_test(checkout, G_FILE_TEST_IS_DIR) && !g_file_test(installed, G_FILE_TEST_IS_DIR)
-                ? checkout
-                : installed;
+        folder = has_scripts(checkout) && !has_scripts(installed) ? checkout : installed;
     g_autofree char *script = g_build_filename(folder, "submit", NULL);
-    if (g_file_test(script, G_FILE_TEST_IS_EXECUTABLE))
+    if (has_scripts(folder))
         return g_canonicalize_filename(script, NULL);
-    sm_bad_input(error, "%s is missing; set SPANMIX_JOBS to the folder of job scripts", script);
+    sm_bad_input(error, "%s has no sweep.sbatch; set SPANMIX_JOBS to the folder of job scripts",
+                 folder);
     return NULL;
 }
 

@@ -74,6 +74,14 @@ def test_a_sweep_runs_as_arrays_with_its_report_after_them(installed, experiment
     assert "squad, then vpe" in installed.sweep(experiment, "--set=seeds=[1, 2]")
 
 
+def test_queued_jobs_hold_their_folder_under_any_name_but_not_a_copy(installed, experiment):
+    options = ["--sbatch=--hold", "--sbatch=--job-name=mine"]
+    installed.submit(experiment, *options)
+    installed.sweep(experiment, *options, status=2)
+    installed.folder = shutil.copytree(installed.folder, installed.folder.with_name("copy"))
+    assert "report" in installed.submit(experiment, *options)
+
+
 @pytest.mark.long
 def test_later_runs_wait_for_a_requeued_first_stage(installed, experiment, faults):
     slurm, folder, mark = installed.slurm, installed.folder, experiment.with_name("mark")
