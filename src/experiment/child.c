@@ -22,11 +22,13 @@ struct SmChild {
 };
 
 /* Runs between fork and exec. SIGTERM or SIGINT would make mpirun kill its ranks before they have
- * saved, so it leaves the terminal's process group, and every stop reaches it as SIGUSR1. */
+ * saved, so it leaves the terminal's process group, and every stop reaches it as SIGUSR1.
+ * So does a hang-up, by the sweep's death; GLib has undone any `nohup` by now. */
 static void prepare_child(void *data) {
     const SmChildOptions *options = data;
     sched_setaffinity(0, sizeof options->cpus, &options->cpus);
     prctl(PR_SET_PDEATHSIG, SIGUSR1);
+    signal(SIGHUP, SIG_IGN);
     if (options->n_ranks > 1)
         setpgid(0, 0);
 }

@@ -133,7 +133,7 @@ static bool read_variants(const Fields *fields, SmExperiment *experiment, GError
         if (!complete_variant(fields, base, &g_array_index(experiment->variants, SmVariant, i),
                               error))
             return false;
-    return read_task_names(experiment, error);
+    return read_task_names(experiment, error) && sm_variants_check(experiment->variants, error);
 }
 
 static void clear_target(void *data) {
@@ -242,15 +242,27 @@ static bool is_experiment_key(const char *assignment) {
     return false;
 }
 
-/* The variants would all be the same, under labels that say otherwise. */
+/* The variants' labels would name values that they do not have. */
 static bool check_not_varied(const Fields *fields, GError **error) {
     for (guint i = 0; i < fields->assignments->len; i++) {
         const char *assignment = fields->assignments->pdata[i];
         g_autofree char *key = g_strndup(assignment, strcspn(assignment, "="));
         if (cJSON_IsArray(sm_json_get(fields->vary, key)))
-            return sm_bad_input(error, "\"%s\" is varied; set vary.%s to a list instead", key, key);
+            return sm_bad_input(error, "\"%s\" is varied; change its list in \"vary\" instead",
+                                key);
     }
     return true;
+}
+
+static bool assign(cJSON *json, const char *assignment, GError **error) {
+    if (g_str_has_prefix(assignment, "first_stage.epochs=")) /* which "steps" would outrank */
+        cJSON_DeleteItemFromObjectCaseSensitive(sm_json_get(json, "first_stage"), "steps");
+    return sm_settings_assign(json, assignment, error);
+}
+
+static bool check_first_stage(const cJSON *json, GError **error) {
+    return sm_settings_check_keys(json, (const SmSetting *[]){sm_stage_keys, NULL}, error) &&
+           (!sm_json_get(json, "train_on") || sm_bad_input(error, SM_NOT_TRAIN_ON));
 }
 
 static bool read_fields(Fields *fields, cJSON *json, const char *const *assignments,
@@ -263,7 +275,7 @@ static bool read_fields(Fields *fields, cJSON *json, const char *const *assignme
     for (; assignments && *assignments; assignments++)
         if (!is_experiment_key(*assignments))
             g_ptr_array_add(fields->assignments, (char *)*assignments);
-        else if (!sm_settings_assign(json, *assignments, error))
+        else if (!assign(json, *assignments, error))
             return false;
     return sm_json_check_unique_keys(json, error) &&
            sm_settings_check_keys(json, (const SmSetting *[]){keys, NULL}, error) &&
@@ -285,8 +297,7 @@ static bool read_experiment(SmExperiment *experiment, cJSON *json, const char *c
             *strrchr(name, '.') = '\0';
         experiment->title = cJSON_AddStringToObject(experiment->json, "name", name)->valuestring;
     }
-    if (!sm_settings_check_keys(experiment->first_stage, (const SmSetting *[]){sm_stage_keys, NULL},
-                                error))
+    if (!check_first_stage(experiment->first_stage, error))
         return sm_fail_at(error, "first_stage: ");
     return read_variants(&fields, experiment, error) && read_targets(&fields, experiment, error) &&
            read_trainings(fields.training, experiment->trainings, error) &&

@@ -74,7 +74,8 @@ static bool prepare_split(SmSweepPlan *plan, size_t index, SmSplit split, const 
     g_autoptr(SmGold) gold = name ? read_gold(dataset, target->kind, error) : NULL;
     if (!gold || (labels && !add_labels(gold, labels, error)))
         return false;
-    target->gold[split] = sm_manifest_keep(manifest, g_strconcat("gold/", name, ".json", NULL));
+    target->gold[split] =
+        sm_manifest_keep(manifest, g_strconcat(SM_GOLD_FOLDER "/", name, ".json", NULL));
     g_autofree char *gold_path = writes ? sm_manifest_path(manifest, target->gold[split]) : NULL;
     if (writes && is_missing(gold_path) && !write_gold(gold, gold_path, error))
         return false;
@@ -86,7 +87,7 @@ static bool prepare_split(SmSweepPlan *plan, size_t index, SmSplit split, const 
         return true;
     }
     target->baseline[split] =
-        sm_manifest_keep(manifest, g_strconcat("baselines/", name, ".jsonl", NULL));
+        sm_manifest_keep(manifest, g_strconcat(SM_BASELINES_FOLDER "/", name, ".jsonl", NULL));
     g_autofree char *path = writes ? sm_manifest_path(manifest, target->baseline[split]) : NULL;
     return !writes || !is_missing(path) || sm_predictions_write(baseline, path, error);
 }

@@ -26,7 +26,7 @@ typedef struct {
     size_t counts[SM_N_RUN_PHASES];
     Slot *slots;
     size_t n_slots;
-    GHashTable *warnings;
+    GHashTable *shown; /* messages that are not to be repeated */
 } Runner;
 
 static void set_phase(Runner *runner, size_t run, SmRunPhase phase) {
@@ -35,14 +35,18 @@ static void set_phase(Runner *runner, size_t run, SmRunPhase phase) {
     runner->phases[run] = phase;
 }
 
-/* Such as text that a training set shares with a test set. Each is shown once. */
+static void show_once(Runner *runner, const char *message) {
+    if (g_hash_table_add(runner->shown, g_strdup(message)))
+        sm_log("%s", message);
+}
+
+/* Such as text that a training set shares with a test set. */
 static void pass_warnings_on(Runner *runner, size_t run) {
     g_autofree char *path = g_build_filename(runner->folders[run], SM_RUN_OUTPUT, NULL);
     g_autoptr(SmLines) lines = sm_lines_open(path, NULL);
     for (char *line; lines && (line = sm_lines_next(lines));)
-        if (g_str_has_prefix(line, "warning: ") &&
-            g_hash_table_add(runner->warnings, g_strdup(line)))
-            sm_log("%s", line);
+        if (g_str_has_prefix(line, "warning: "))
+            show_once(runner, line);
 }
 
 static void tidy(const Runner *runner, size_t run) {
@@ -86,6 +90,10 @@ static void try_to_start(Runner *runner, Slot *slot, size_t run) {
             sm_log("training %s", runs[run].folder);
         } else if (error) {
             fail_run(runner, run, error->message);
+        } else {
+            g_autofree char *message =
+                g_strconcat("waiting for another process to leave ", runs[run].folder, NULL);
+            show_once(runner, message);
         }
     }
 }
@@ -155,9 +163,9 @@ bool sm_runner_run(const SmManifest *manifest, const SmRunnerOptions *options, G
     g_auto(GStrv) folders = g_new0(char *, manifest->n_runs + 1);
     g_autofree SmRunPhase *phases = g_new0(SmRunPhase, manifest->n_runs);
     g_autofree Slot *slots = g_new0(Slot, options->n_jobs);
-    g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Runner runner = {manifest, options, folders, phases, {[SM_RUN_WAITING] = manifest->n_runs},
-                     slots,    0,       warnings};
+                     slots,    0,       shown};
     g_autofree char *root = realpath(manifest->folder, NULL);
     for (size_t run = 0; run < manifest->n_runs; run++) {
         folders[run] =

@@ -21,14 +21,14 @@ typedef struct {
 } Shards;
 
 typedef struct {
-    SmRun *run;                    /* never started: it holds the model's folder */
-    char *digest, *vectors_digest; /* the second may be NULL */
+    SmRun *run;                          /* never started: it holds the model's folder */
+    const char *digest, *vectors_digest; /* the second may be NULL */
 } Model;
 
 struct SmSurveyor {
     char *shard_root, *scratch;
     bool is_trial;
-    GHashTable *surveys, *models, *shards;
+    GHashTable *surveys, *models, *shards, *model_digests;
 };
 
 static void free_survey(void *data) {
@@ -43,8 +43,6 @@ static void free_survey(void *data) {
 static void free_model(void *data) {
     Model *model = data;
     sm_run_free(model->run);
-    g_free(model->digest);
-    g_free(model->vectors_digest);
     g_free(model);
 }
 
@@ -66,7 +64,8 @@ SmSurveyor *sm_surveyor_new(const char *folder, bool is_trial, GError **error) {
                              is_trial,
                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_survey),
                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_model),
-                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_shards)};
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_shards),
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     return surveyor;
 }
 
@@ -76,6 +75,7 @@ void sm_surveyor_free(SmSurveyor *surveyor) {
     g_hash_table_unref(surveyor->surveys);
     g_hash_table_unref(surveyor->models);
     g_hash_table_unref(surveyor->shards);
+    g_hash_table_unref(surveyor->model_digests);
     sm_remove_tree(surveyor->scratch);
     g_free(surveyor->scratch);
     g_free(surveyor->shard_root);
@@ -103,14 +103,22 @@ static SmConfig *read_config(const SmSurveyor *surveyor, const char *text, GErro
     return config;
 }
 
+/* Gigabytes, which all variants may share. */
+static const char *digest_model(SmSurveyor *surveyor, const char *path, GError **error) {
+    char *digest = g_hash_table_lookup(surveyor->model_digests, path);
+    if (!digest && (digest = sm_digest_model(path, error)))
+        g_hash_table_insert(surveyor->model_digests, g_strdup(path), digest);
+    return digest;
+}
+
 /* Takes ownership of the config. Word vectors take long to read, and change nothing in a plan. */
-static bool fill_model(Model *model, SmConfig *config, GError **error) {
+static bool fill_model(SmSurveyor *surveyor, Model *model, SmConfig *config, GError **error) {
     if (!config)
         return false;
     const char *vectors = g_steal_pointer(&config->word_vectors);
     return (model->run = sm_run_new(config, error)) &&
-           (model->digest = sm_digest_model(model->run->model->path, error)) &&
-           (!vectors || (model->vectors_digest = sm_digest_model(vectors, error)));
+           (model->digest = digest_model(surveyor, model->run->model->path, error)) &&
+           (!vectors || (model->vectors_digest = digest_model(surveyor, vectors, error)));
 }
 
 static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, const char *text,
@@ -120,7 +128,7 @@ static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, c
     if (model)
         return model;
     model = g_new0(Model, 1);
-    if (!fill_model(model, read_config(surveyor, text, error), error)) {
+    if (!fill_model(surveyor, model, read_config(surveyor, text, error), error)) {
         free_model(model);
         return NULL;
     }

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/output.h"
+#include "experiment/references.h"
 #include "experiment/run_state.h"
 
 #include <errno.h>
@@ -13,13 +14,13 @@
 #define LOCK_FILE ".spanmix-sweep"
 
 static const char *const written[] = {
-    SM_MANIFEST_NAME, SM_RUNS_FOLDER, SM_SHARDS_FOLDER, "gold",       "baselines",
-    "slurm",          "report.json",  "report.md",      "report.csv", "report.tex"};
+    SM_MANIFEST_NAME, SM_RUNS_FOLDER, SM_SHARDS_FOLDER, SM_GOLD_FOLDER, SM_BASELINES_FOLDER,
+    "slurm",          "report.json",  "report.md",      "report.csv",   "report.tex"};
 
 struct SmSweepFolder {
     char *path;
     int lock_fd;
-    bool is_new;
+    bool is_new, was_ours;
 };
 
 static bool holds(const char *folder, const char *name) {
@@ -43,7 +44,8 @@ SmSweepFolder *sm_sweep_folder_open(const char *path, GError **error) {
     if (!check_is_ours(path, error))
         return NULL;
     g_autoptr(SmSweepFolder) folder = g_new(SmSweepFolder, 1);
-    *folder = (SmSweepFolder){g_strdup(path), -1, !g_file_test(path, G_FILE_TEST_EXISTS)};
+    *folder = (SmSweepFolder){g_strdup(path), -1, !g_file_test(path, G_FILE_TEST_EXISTS),
+                              holds(path, LOCK_FILE) || holds(path, SM_MANIFEST_NAME)};
     g_autofree char *lock = g_build_filename(path, LOCK_FILE, NULL);
     if (g_mkdir_with_parents(path, 0777) != 0 ||
         (folder->lock_fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0) {
@@ -75,11 +77,12 @@ static void remove_from(const char *folder, const char *name) {
 }
 
 void sm_sweep_folder_abandon(SmSweepFolder *folder) {
-    if (holds(folder->path, SM_MANIFEST_NAME) || holds(folder->path, SM_RUNS_FOLDER))
+    static const char *const planned[] = {SM_SHARDS_FOLDER, SM_GOLD_FOLDER, SM_BASELINES_FOLDER,
+                                          LOCK_FILE};
+    if (folder->was_ours || holds(folder->path, SM_RUNS_FOLDER))
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(written); i++)
-        remove_from(folder->path, written[i]);
-    remove_from(folder->path, LOCK_FILE);
+    for (size_t i = 0; i < G_N_ELEMENTS(planned); i++)
+        remove_from(folder->path, planned[i]);
     if (folder->is_new)
         rmdir(folder->path);
 }

@@ -1,5 +1,6 @@
 #include "experiment/variants.h"
 
+#include "experiment/digest.h"
 #include "train/settings.h"
 
 #include <string.h>
@@ -7,11 +8,14 @@
 enum { MAX_VARIANTS = 1000 };
 
 bool sm_override(cJSON *config, const char *assignment, GError **error) {
-    if (g_str_has_prefix(assignment, "seed="))
-        return sm_bad_input(error, "a sweep takes its seeds from \"seeds\", not from \"seed\"");
     g_auto(GStrv) parts = g_strsplit_set(assignment, ".=", 4);
     bool is_for_stage = g_strv_length(parts) == 4 && strcmp(parts[0], "stages") == 0;
-    if (g_strcmp0(parts[is_for_stage ? 2 : 0], "epochs") == 0) /* which "steps" would outrank */
+    const char *key = parts[is_for_stage ? 2 : 0];
+    if (g_strcmp0(key, "seed") == 0)
+        return sm_bad_input(error, "a sweep takes its seeds from \"seeds\", not from \"seed\"");
+    if (g_strcmp0(parts[0], "train_on") == 0)
+        return sm_bad_input(error, SM_NOT_TRAIN_ON);
+    if (g_strcmp0(key, "epochs") == 0) /* which "steps" would outrank */
         cJSON_DeleteItemFromObjectCaseSensitive(
             is_for_stage
                 ? cJSON_GetArrayItem(sm_json_get(config, "stages"), (int)strtol(parts[1], NULL, 10))
@@ -115,4 +119,23 @@ GArray *sm_variants_read(const cJSON *vary, GError **error) {
             return NULL;
         }
     return g_steal_pointer(&variants);
+}
+
+bool sm_variants_check(const GArray *variants, GError **error) {
+    g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const SmVariant *first = &g_array_index(variants, SmVariant, 0);
+    for (const SmVariant *variant = first; variant < first + variants->len; variant++) {
+        g_autofree char *digest = sm_digest_json(variant->config);
+        const char *twin = g_hash_table_lookup(labels, digest);
+        if (twin)
+            return sm_bad_input(error, "the variants '%s' and '%s' end up with the same settings",
+                                twin, variant->label);
+        g_hash_table_insert(labels, g_steal_pointer(&digest), variant->label);
+        const cJSON *task;
+        cJSON_ArrayForEach (task, sm_json_get(variant->config, "tasks"))
+            if (task->string && !sm_json_get(sm_json_get(first->config, "tasks"), task->string))
+                return sm_bad_input(error, "the variant '%s' adds the task '%s'; add it in \"set\"",
+                                    variant->label, task->string);
+    }
+    return true;
 }

@@ -2,8 +2,14 @@
 #pragma once
 #include "experiment/experiment.h"
 
+#define SM_NOT_TRAIN_ON "a sweep takes its tasks from \"auxiliary\", not from \"train_on\""
+
 /* Every combination of the axes of "vary", as an array of SmVariant without configs. */
 GArray *sm_variants_read(const cJSON *vary, GError **error);
+
+/* For variants with their configs. Refuses two that are the same under different labels, and one
+ * with a task that the first lacks. */
+bool sm_variants_check(const GArray *variants, GError **error);
 
 /* Applies "KEY=VALUE" as `train --set` does. */
 bool sm_override(cJSON *config, const char *assignment, GError **error);

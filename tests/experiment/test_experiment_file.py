@@ -6,7 +6,7 @@ import re
 import pytest
 from program import refusal
 from runs import SAMPLE, launch, sample_task
-from sweeps import arms_of, manifest_of, sweep, write_experiment
+from sweeps import arms_of, manifest_of, runs_of, sweep, write_experiment
 
 OTHERS = ("sluice", "coref", "squad")
 
@@ -84,6 +84,13 @@ def test_epochs_replace_steps(plan):
     assert request["stages"] == [{"steps": 1}, {"epochs": 4}] and "steps" not in request
 
 
+def test_a_first_stages_epochs_replace_its_steps(plan):
+    keys = {"auxiliary": [["squad"]], "training": "transfer", "first_stage": {"steps": 1}}
+    first, _ = runs_of(plan("--set=first_stage.epochs=2", **keys))
+    request = json.loads((first / "request.json").read_text())
+    assert request["epochs"] == 2 and "steps" not in request
+
+
 def test_the_cost_agrees_with_the_forecast_of_train(tmp_path, small_bert):
     """Each command measures its own rate, so this compares operations and not times."""
 
@@ -141,6 +148,11 @@ MANY = {f"t{i}": sample_task("squad") for i in range(11)}
         ({"seeds": [1.5]}, "whole numbers"),
         ({"seeds": list(range(999)), "vary": {"warmup": list(range(99))}}, "more than a sweep"),
         ({"vary": {"seed": [1, 2]}}, 'from "seeds"'),
+        ({"set": {"stages": [{}]}, "vary": {"stages.0.seed": [1, 2]}}, 'from "seeds"'),
+        ({"vary": {"train_on": [["vpe"], ["vpe", "squad"]]}}, 'from "auxiliary"'),
+        ({"first_stage": {"train_on": ["squad"]}}, "first_stage: a sweep takes its tasks"),
+        ({"vary": {"x": {"a": {}, "b": {"steps": 3}}}}, "'a' and 'b' end up with the same"),
+        ({"vary": {"x": {"a": {}, "b": {"tasks.t": sample_task("squad")}}}}, "adds the task 't'"),
         ({"vary": {"warmup": 1}}, "vary.warmup: expected a list"),
         ({"vary": {"warmup": [1, 1]}}, "warmup=1 comes twice"),
         ({"vary": {"warmup": [1], "x": {"a": {"warmup": 2}}}}, "varied twice"),
@@ -171,6 +183,7 @@ def test_a_bad_experiment_is_refused_and_leaves_nothing(tmp_path, small_bert, ke
         (["--sbatch=--time=1"], "goes with --slurm"),
         (["--slurm", "--sbatch=script.sh"], "as one word"),
         (["--set=warmup=3"], '"warmup" is varied'),
+        (['--set=vary={"steps": [1, 2]}', "--set=epochs=1"], "end up with the same settings"),
         (["--status"], "has no sweep.json"),
     ],
 )

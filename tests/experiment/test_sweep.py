@@ -185,6 +185,16 @@ def test_a_folder_of_other_files_or_another_sweep_is_left_alone(finished, copy, 
     assert (copy / "sweep.json").read_bytes() == before
 
 
+def test_a_refusal_keeps_what_an_earlier_start_left(finished, copy):
+    """The earlier one was stopped while it made shards."""
+    (copy / ".spanmix-sweep").touch()
+    (copy / "sweep.json").unlink()
+    shutil.rmtree(copy / "runs")
+    before = sorted(copy.rglob("*"))
+    assert "unknown key" in refusal("sweep", finished[0], "-o", copy, "--set=learnig_rate=1")
+    assert sorted(copy.rglob("*")) == before
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -1,5 +1,6 @@
 """Sweeps that are stopped, killed, or started twice."""
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -78,11 +79,17 @@ def test_a_signal_makes_each_run_save(start, number, ranks, send):
     check_has_saved(folder)
 
 
-@pytest.mark.long
-def test_the_runs_of_a_killed_sweep_save_and_end(start):
+@pytest.mark.parametrize(
+    ("number", "send"),
+    [
+        (signal.SIGHUP, os.killpg),  # as a terminal does when it closes
+        pytest.param(signal.SIGKILL, os.kill, marks=pytest.mark.long),
+    ],
+)
+def test_the_runs_of_a_killed_sweep_save_and_end(start, number, send):
     process, _, folder = start()
     pids = [ranks_of(run)[0] for run in runs_of(folder)[:2]]
-    process.kill()
+    send(process.pid, number)
     wait_for(lambda: not any(map(is_alive, pids)), "the runs to end")
     check_has_saved(folder)
 
@@ -96,6 +103,20 @@ def test_the_sweep_goes_on_after_a_run_is_killed(start):
     process.terminate()
     assert process.wait(PATIENCE_S) == 75
     assert states_of(folder)[0] == "failed: killed by signal 9 (Killed)"
+
+
+def test_a_run_that_another_process_holds_is_waited_for(tmp_path, small_bert):
+    experiment, folder = write_experiment(tmp_path, small_bert), tmp_path / "sweep"
+    sweep(experiment, folder, "--set", "time_budget=0.001", status=75)
+    (run,) = runs_of(folder)
+    output = tmp_path / "output"
+    with (run / "output.log").open("a") as held, output.open("w") as stream:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        words = command("sweep", experiment, "-o", folder)
+        process = subprocess.Popen(words, stdout=stream, stderr=stream)
+        wait_for(lambda: "waiting for another process" in output.read_text(), "the message")
+        assert "training runs/" not in output.read_text()
+    assert process.wait(PATIENCE_S) == 0 and states_of(folder) == ["finished"]
 
 
 def test_a_stopped_sweep_resumes_in_another_place(tmp_path, small_bert):
