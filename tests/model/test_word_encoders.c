@@ -25,7 +25,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Setup, clear_setup)
 static Setup set_up(const char *name, size_t chunk_tokens, float dropout, double layer_dropout) {
     const char *model = fixture_path(name, NULL);
     g_autoptr(SmModelFolder) folder = sm_model_folder_open(model, NULL);
-    cJSON_ReplaceItemInObject(folder->config, "layer_dropout", cJSON_CreateNumber(layer_dropout));
+    cJSON_DeleteItemFromObject(folder->config, "layer_dropout");
+    cJSON_AddNumberToObject(folder->config, "layer_dropout", layer_dropout);
     SmReplicaOptions options = {FIXTURE_MAX_EXAMPLES, WORD_MAX_LENGTH, chunk_tokens,
                                 .trains = true};
     SmEncoder *encoder = sm_encoder_new(folder->config, heads, NULL);

@@ -129,11 +129,12 @@ void sm_drqa_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chun
     sm_word_chunk_write_logits(words, chunk, logits);
 }
 
-void sm_drqa_backward(SmEncoder *encoder, const SmPass *given, const SmChunk *chunk,
+void sm_drqa_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
                       const float *d_logits) {
     Drqa *drqa = (Drqa *)encoder;
     SmWordChunk *words = &drqa->words;
-    SmPass adding = sm_word_encoder_begin_backward(encoder, given), *pass = &adding;
+    SmPass adding = sm_word_encoder_begin_backward(encoder, pass);
+    pass = &adding;
     SmDropout dropout = sm_word_chunk_dropout(words, pass, SITE_FIRST_LSTM, DROPOUT);
     sm_word_chunk_read_gradient(words, chunk, d_logits);
     sm_bilinear_head_backward(&drqa->head, pass, words, drqa->passage.out, drqa->question.out);

@@ -216,11 +216,12 @@ void sm_qanet_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chu
     sm_word_chunk_write_logits(words, chunk, logits);
 }
 
-void sm_qanet_backward(SmEncoder *encoder, const SmPass *given, const SmChunk *chunk,
+void sm_qanet_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
                        const float *d_logits) {
     Qanet *qanet = (Qanet *)encoder;
     SmWordChunk *words = &qanet->words;
-    SmPass adding = sm_word_encoder_begin_backward(encoder, given), *pass = &adding;
+    SmPass adding = sm_word_encoder_begin_backward(encoder, pass);
+    pass = &adding;
     size_t n = words->passages.n_tokens;
     float *d_stream = memset(qanet->d_stream, 0, n * qanet->width * sizeof *d_stream);
 
