@@ -4,7 +4,7 @@
 #include "data/hub.h"
 #include "model/weights/file.h"
 #include "model/weights/safetensors.h"
-#include "model/words/shape.h"
+#include "model/words/common.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "train/config_encoder.h"
 
-#include "model/words/shape.h"
+#include "model/words/sizes.h"
 
 #include <string.h>
 
@@ -17,6 +17,12 @@ static const SmRecipe recipes[] = {
                  "\"clip_norm\": 5, \"weight_averaging\": 0.9999, \"chunk_tokens\": 1024}"},
 };
 
+/* A null would otherwise stand for BERT's default. */
+static void replace_null(cJSON *object, const cJSON *value) {
+    if (cJSON_IsNull(sm_json_get(object, value->string)))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, value->string, cJSON_Duplicate(value, true));
+}
+
 bool sm_recipe_choose(cJSON *json, SmConfig *config, GError **error) {
     const char *name =
         sm_json_get(json, "encoder") ? sm_json_string(json, "encoder", error) : "bert";
@@ -26,8 +32,10 @@ bool sm_recipe_choose(cJSON *json, SmConfig *config, GError **error) {
     g_autoptr(cJSON) defaults = cJSON_Parse(config->recipe->defaults);
     const cJSON *value;
     cJSON_ArrayForEach (value, defaults) {
-        if (cJSON_IsNull(sm_json_get(json, value->string)))
-            cJSON_DeleteItemFromObjectCaseSensitive(json, value->string);
+        cJSON *stage;
+        cJSON_ArrayForEach (stage, sm_json_get(json, "stages"))
+            replace_null(stage, value);
+        replace_null(json, value);
         if (!sm_json_get(json, value->string))
             cJSON_AddItemToObject(json, value->string, cJSON_Duplicate(value, true));
     }

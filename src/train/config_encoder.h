@@ -2,7 +2,7 @@
 #pragma once
 #include "train/config.h"
 
-/* Sets config->recipe, and adds its defaults to the top level of `json`. */
+/* Sets config->recipe. Its defaults go where the top level of `json` lacks them, and for nulls. */
 bool sm_recipe_choose(cJSON *json, SmConfig *config, GError **error);
 
 /* After the run's keys are read: checks those that belong to some encoders only, and leaves the

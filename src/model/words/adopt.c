@@ -1,6 +1,7 @@
 #include "model/words/adopt.h"
 
-#include "model/words/shape.h"
+#include "model/words/common.h"
+#include "model/words/sizes.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "model/layers/linear.h"
 #include "model/layers/row_blocks.h"
 #include "model/layers/softmax.h"
-#include "model/words/shape.h"
+#include "model/words/common.h"
 
 #include <string.h>
 

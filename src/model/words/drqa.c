@@ -6,6 +6,7 @@
 #include "model/layers/row_blocks.h"
 #include "model/words/alignment.h"
 #include "model/words/bilinear_head.h"
+#include "model/words/common.h"
 
 #include <string.h>
 

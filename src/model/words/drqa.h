@@ -1,6 +1,6 @@
 /* DrQA's document reader (Chen et al., 2017), as an SmEncoderType. */
 #pragma once
-#include "model/words/shape.h"
+#include "model/words/sizes.h"
 
 extern const SmSize sm_drqa_sizes[];
 

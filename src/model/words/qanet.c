@@ -4,6 +4,7 @@
 #include "model/layers/dropout.h"
 #include "model/layers/row_blocks.h"
 #include "model/words/blocks.h"
+#include "model/words/common.h"
 #include "model/words/context_query.h"
 #include "model/words/qanet_input.h"
 

@@ -1,6 +1,6 @@
 /* QANet (Yu et al., 2018), as an SmEncoderType. */
 #pragma once
-#include "model/words/shape.h"
+#include "model/words/sizes.h"
 
 extern const SmSize sm_qanet_sizes[];
 

@@ -1,21 +1,6 @@
-/* The sizes of DrQA and QANet, as a saved model's config.json holds them, and the parts of the
- * parameter table that the two have in common. */
+/* The parts of the parameter table that DrQA and QANet have in common. */
 #pragma once
 #include "model/encoder.h"
-
-/* A size that a training config may set. Tables end with a row whose name is NULL. */
-struct SmSize {
-    const char *name;
-    size_t offset; /* of a size_t, or for a rate of a float */
-    double fallback, min, max;
-    enum { SM_SIZE_COUNT, SM_SIZE_ODD_COUNT, SM_SIZE_RATE } type;
-};
-
-/* A size that `json` lacks takes its default. */
-bool sm_sizes_read(const SmSize *sizes, const cJSON *json, void *fields, GError **error);
-
-/* Checks an object of some of the sizes, and nothing else. */
-bool sm_sizes_check(const SmSize *sizes, const cJSON *json, GError **error);
 
 /* The keys that describe the fixed word table. With the second, its rows are whole words. */
 #define SM_KEY_WORD_SIZE "word_size"
