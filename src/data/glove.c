@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { LINES_PER_STOP_CHECK = 4096 };
+static const char BLANKS[] = " \t";
 
 typedef struct {
     const SmTokenizer *tokenizer;
@@ -21,11 +22,16 @@ typedef struct {
     size_t n_tokens, n_wanted_found;
 } Reading;
 
-static size_t count_spaces(const char *line) {
+static bool is_blank(char c) {
+    return (c == ' ') | (c == '\t');
+}
+
+/* The runs of blanks that a field follows. Most lines of a large file need no more than this. */
+static size_t count_gaps(const char *line) {
     size_t n = 0, n_bytes = strlen(line);
 #pragma omp simd reduction(+ : n)
-    for (size_t i = 0; i < n_bytes; i++)
-        n += line[i] == ' ';
+    for (size_t i = 1; i < n_bytes; i++)
+        n += is_blank(line[i - 1]) > is_blank(line[i]);
     return n;
 }
 
@@ -33,20 +39,30 @@ static size_t count_spaces(const char *line) {
 static const char *parse_number(const char *field, float *value) {
     char *end;
     *value = (float)g_ascii_strtod(field, &end);
-    return end > field && *field != ' ' && (*end == ' ' || !*end) && isfinite(*value) ? end : NULL;
+    return end > field && (is_blank(*end) || !*end) && isfinite(*value) ? end : NULL;
+}
+
+/* The first field is the token, even if it reads as a number. */
+static size_t count_last_numbers(const char *line) {
+    size_t n = 0;
+    float value;
+    for (const char *field = line; (field = strpbrk(field, BLANKS));) {
+        field += strspn(field, BLANKS);
+        n = parse_number(field, &value) ? n + 1 : 0;
+    }
+    return n;
 }
 
 /* The width is a header's, or else the count of numbers that end the line. */
 static bool read_first_line(Reading *reading, const char *line, GError **error) {
     size_t *width = &reading->vectors->width;
-    if (g_regex_match_simple("^[1-9][0-9]{0,17} [0-9]{1,9}$", line, G_REGEX_RAW, 0)) {
+    line += strspn(line, BLANKS);
+    if (g_regex_match_simple("^[1-9][0-9]{0,17}[ \t]+[0-9]{1,9}$", line, G_REGEX_RAW, 0)) {
         char *rest;
         reading->n_declared = g_ascii_strtoull(line, &rest, 10);
         *width = g_ascii_strtoull(rest, NULL, 10);
     } else {
-        float value;
-        for (const char *space = strchr(line, ' '); space; space = strchr(space + 1, ' '))
-            *width = parse_number(space + 1, &value) ? *width + 1 : 0;
+        *width = count_last_numbers(line);
     }
     return (*width >= 1 && *width <= SM_MAX_VECTOR_WIDTH) ||
            sm_bad_input(error, "expected a word and 1 to %d numbers, with a space before each",
@@ -81,17 +97,21 @@ static float *row_for(Reading *reading, const char *token) {
 }
 
 static bool read_vector(Reading *reading, char *line, GError **error) {
-    size_t width = reading->vectors->width, n_spaces = count_spaces(line);
+    size_t width = reading->vectors->width, n_numbers = count_gaps(line);
     reading->n_tokens++;
-    if (n_spaces < width)
+    if (n_numbers > width && is_blank(*line)) { /* indented; otherwise the token is a blank */
+        line += strspn(line, BLANKS);
+        n_numbers--;
+    }
+    if (n_numbers > width && (n_numbers = count_last_numbers(line)) <= width)
+        return true; /* a token with spaces, such as ". . .", which no word can match */
+    if (n_numbers != width)
         return sm_bad_input(error, "expected a word and %zu numbers, but there are %zu", width,
-                            n_spaces);
-    if (n_spaces > width) /* a token with spaces, such as ". . .", which no word can match */
-        return true;
-    char *space = strchr(line, ' ');
-    *space = '\0';
+                            n_numbers);
+    char *gap = strpbrk(line, BLANKS);
+    *gap = '\0';
     float *row = row_for(reading, line);
-    const char *end = space;
+    const char *end = gap;
     for (size_t i = 0; row && i < width; i++)
         if (!(end = parse_number(end + 1, row + i)))
             return sm_bad_input(error, "value %zu of '%.40s' is not a finite number", i + 1, line);

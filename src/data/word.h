@@ -6,6 +6,9 @@
 enum { SM_WORD_BYTES = 16 };
 enum { SM_NO_VECTOR = -1, SM_MEAN_OF_PIECES = -2 };
 
+/* The logit of a piece at which no word starts, or ends. */
+#define SM_RULED_OUT (-1e4f)
+
 /* The ways in which a word of the context can occur in the question. */
 enum { SM_MATCH_EXACT, SM_MATCH_LOWER_CASE, SM_MATCH_LEMMA, SM_N_MATCHES };
 

@@ -1,6 +1,7 @@
 #include "eval/decoder.h"
 
 #include "data/english.h"
+#include "data/word.h"
 
 #include <float.h>
 #include <math.h>
@@ -73,9 +74,11 @@ static bool can_be_edge(const SmDecoder *decoder, const SmWindowPlace *place, in
 static SmRanking best_edges(const SmDecoder *decoder, const SmWindowPlace *place,
                             const float *logits, int edge) {
     SmRanking edges = {.n_spans = 0};
-    for (int32_t i = 0; i < place->n_pieces; i++)
-        if (can_be_edge(decoder, place, i, edge))
-            rank(&edges, (SmScoredSpan){{i, i + 1}, logit(logits, place->context_start + i, edge)});
+    for (int32_t i = 0; i < place->n_pieces; i++) {
+        double score = logit(logits, place->context_start + i, edge);
+        if (score != SM_RULED_OUT && can_be_edge(decoder, place, i, edge))
+            rank(&edges, (SmScoredSpan){{i, i + 1}, score});
+    }
     return edges;
 }
 

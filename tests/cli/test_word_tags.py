@@ -45,6 +45,12 @@ def test_conll_columns_become_tags_only_on_request(tmp_path):
     ]
 
 
+def test_an_underscore_is_no_lemma_that_all_words_share(tmp_path):
+    text = CONLL.replace(" - ", " _ ").replace("NNP", "_")
+    tags = last_paragraph(tmp_path, "conll", text, "--word-tags")["word_tags"]
+    assert [word[2:4] for word in tags[:3]] == [["", ""], ["", ""], ["sleep", "VBD"]]
+
+
 def test_conllu_tags_follow_the_context_and_give_no_mention_away(tmp_path):
     whole = last_paragraph(tmp_path, "conllu", CONLLU, "--word-tags")["word_tags"]
     assert whole[1:3] == [[4, 8, "York", "NNP", "GPE"], [9, 14, "sleep", "VBD", ""]]

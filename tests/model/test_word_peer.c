@@ -2,7 +2,6 @@
  * a folder and a scale, as by tests/train/test_word_encoders.py, it checks the models there. */
 #include "kernels/dispatch.h"
 #include "model/weights/file.h"
-#include "model/words/word_chunk.h"
 #include "support/word_batch.h"
 
 #include <math.h>

@@ -24,7 +24,9 @@ from runs import (
     weights_of,
     write_config,
 )
+from tiny_pairs import article, question, write_pairs
 
+FIXTURES = ROOT / "tests" / "fixtures"
 SIZES = {
     "drqa": {"hidden_size": 12, "layers": 2},
     "qanet": {"hidden_size": 16, "attention_heads": 2, "model_blocks": 1, "character_filters": 8},
@@ -117,6 +119,60 @@ def test_the_average_is_evaluated_checkpointed_and_saved(tmp_path, small_bert):
     assert evaluations_of(longer)[0]["scores"] == results_of(run)
 
 
+def test_the_best_model_is_the_average_of_its_step(tmp_path, small_bert):
+    """No answer is empty, so all evaluations tie and the first is the best."""
+    best = {"task": "vpe", "metric": "empty"}
+    config = configure(tmp_path, small_bert, "qanet", eval_every=2, reproducible=True)
+    options = ("--set", f"keep_best={json.dumps(best)}")
+    train(config, tmp_path / "run", *options, "--stop-after=5", ranks=2, status=75)
+    assert "keeping the model of step 2" in train(config, tmp_path / "run", *options).stderr
+    train(config, tmp_path / "short", "--set", "steps=2")
+    assert weights_of(tmp_path / "run") == weights_of(tmp_path / "short")
+
+
+@both
+def test_every_candidate_is_made_of_whole_words(tmp_path, encoder):
+    pairs = write_pairs(tmp_path / "pairs.json", article("Al runs", question("q", "Al runs", "Al")))
+    answers = tmp_path / "answers.jsonl"
+    launch("predict", pairs, "--model", FIXTURES / f"tiny-{encoder}", "-o", answers)
+    spans = json.loads(answers.read_text())["spans"]
+    assert sorted(span["text"] for span in spans) == ["Al", "Al runs", "runs"]
+
+
+@pytest.mark.parametrize("encoder", [pytest.param("drqa", marks=pytest.mark.long), "qanet"])
+def test_odd_windows_on_more_ranks_than_windows(tmp_path, encoder):
+    def asked(name, text, context, answer=None):
+        return article(context, question(name, context, answer, text, is_impossible=not answer))
+
+    pairs = write_pairs(
+        tmp_path / "pairs.json",
+        asked("nothing", "", ""),
+        asked("no context", "Who?", " "),
+        asked("one word", "", "dog", "dog"),
+        asked("long words", "x" * 100, f"{'y' * 100} {'z' * 5000} dog", "dog"),
+        asked("most pairs", "a " * 1022, "b " * 1022 + "dog", "dog"),
+        asked("cut words", "Who?", f"{'y' * 99} " * 22 + "dog", "dog"),
+    )
+    tasks = {"odd": {"kind": "squad", "train": str(pairs), "dev": str(pairs)}}
+    lengths = {"max_length": 2048, "max_question": 1022, "chunk_tokens": 2048}
+    model = FIXTURES / f"tiny-{encoder}"
+    config = write_config(
+        tmp_path,
+        model,
+        tasks,
+        encoder=encoder,
+        epochs=1,
+        batch_size=2,
+        reproducible=True,
+        **lengths,
+    )
+    alone, shared = tmp_path / "alone", tmp_path / "shared"
+    train(config, alone, "--set", "threads=2")
+    train(config, shared, ranks=3)
+    assert max(line["tokens"] for line in steps_of(alone)) > 2048
+    assert log_of(shared) == log_of(alone) and weights_of(shared) == weights_of(alone)
+
+
 @pytest.mark.long
 def test_the_profile_has_the_encoders_own_phases(tmp_path, small_bert):
     report = train(configure(tmp_path, small_bert, "drqa"), tmp_path / "run", "--profile").stderr
@@ -132,6 +188,13 @@ def test_the_defaults_follow_the_encoder(tmp_path, small_bert):
     assert rates["drqa"] == [2e-3] * 3
     assert rates["qanet"] == pytest.approx([1e-3 * math.log(n, 1001) for n in (2, 3, 4)], rel=1e-4)
     assert "steps of 25 windows" in spanmix("train", config, "--dry-run").stdout
+
+
+def test_null_in_a_stage_is_the_encoders_default(tmp_path, small_bert):
+    stages = [{"steps": 2, "rate_decay": None, "learning_rate": None}]
+    config = configure(tmp_path, small_bert, "drqa", warmup=0, rate_decay="linear", stages=stages)
+    train(config, tmp_path / "run")
+    assert [line["learning_rate"] for line in steps_of(tmp_path / "run")] == [2e-3] * 2
 
 
 def test_a_bert_run_records_none_of_the_keys_that_it_leaves_unset(tmp_path, small_bert):
@@ -195,13 +258,20 @@ def test_a_glove_file_as_published(tmp_path, small_bert):
     assert "have changed since this run began" in refusal("train", config, "-o", run)
 
 
+def test_tabs_indents_and_doubled_spaces_lose_no_vector(tmp_path, small_bert):
+    (tmp_path / "glove.txt").write_text("4  2\nthe\t1\t2\n  did 3 4\n 7 7\nwho  5   6\n")
+    run = tmp_path / "run"
+    train(configure(tmp_path, small_bert, "drqa", steps=0, word_vectors="glove.txt"), run)
+    assert (run / "model" / "words.txt").read_text().split() == ["the", "did", "who"]
+    assert tensors_of(run)["word_vectors"].tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
 def test_past_the_common_words_only_those_of_the_data_are_kept(tmp_path):
     lines = ["a 1", *["b 2"] * 50000, "zebra 3", "dog 4"]
     (tmp_path / "glove.txt").write_text("\n".join(lines))
-    fixtures = ROOT / "tests" / "fixtures"
-    tasks = {"words": {"kind": "squad", "train": str(fixtures / "word-pairs.json")}}
+    tasks = {"words": {"kind": "squad", "train": str(FIXTURES / "word-pairs.json")}}
     config = configure(
-        tmp_path, fixtures / "tiny-drqa", "qanet", tasks=tasks, steps=1, word_vectors="glove.txt"
+        tmp_path, FIXTURES / "tiny-drqa", "qanet", tasks=tasks, steps=1, word_vectors="glove.txt"
     )
     train(config, tmp_path / "run")
     assert (tmp_path / "run" / "model" / "words.txt").read_text().split() == ["a", "b", "dog"]
@@ -211,6 +281,7 @@ def test_past_the_common_words_only_those_of_the_data_are_kept(tmp_path):
     ("text", "cause"),
     [
         ("the 1 2\ndid 1", ":2: expected a word and 2 numbers, but there are 1"),
+        ("the 1 2\ndid 1 2 3", ":2: expected a word and 2 numbers, but there are 3"),
         ("the 1 2\ndid 1 nan\n", ":2: value 2 of 'did' is not a finite number"),
         ("3 2\nthe 1 2\n", "announces 3 vectors, but 1 follow"),
         ("just some words\n", ":1: expected a word and 1 to"),

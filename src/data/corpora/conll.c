@@ -35,9 +35,13 @@ static SmSource *begin_document(const char *header, const char *path) {
     return source;
 }
 
+static bool is_empty(const char *cell) {
+    return strcmp(cell, "-") == 0 || strcmp(cell, "_") == 0;
+}
+
 /* Brackets may be joined by "|" or run together. */
 static bool read_brackets(SmSource *source, const char *cell, GError **error) {
-    if (strcmp(cell, "-") == 0 || strcmp(cell, "_") == 0)
+    if (is_empty(cell))
         return true;
     int32_t end = (int32_t)source->words->len;
     for (const char *c = cell; *c; c += *c == '|') {
@@ -88,9 +92,9 @@ static bool read_word(SmSource *source, char *line, GPtrArray *columns, GError *
         word->tag = sm_source_keep(source, cells[TAG_COLUMN]);
         word->parse = sm_source_keep(source, cells[PARSE_COLUMN]);
         word->named_entity = sm_source_keep(source, cells[NAMED_ENTITY_COLUMN]);
-        if (strcmp(cells[LEMMA_COLUMN], "-") != 0) /* only predicates have one */
+        if (!is_empty(cells[LEMMA_COLUMN])) /* only predicates have one */
             word->lemma = sm_source_keep(source, cells[LEMMA_COLUMN]);
-        word->part_of_speech = word->tag;
+        word->part_of_speech = is_empty(word->tag) ? NULL : word->tag;
         word->entity_type = entity_type_of(source, word);
     }
     return read_brackets(source, cells[n - 1], error);

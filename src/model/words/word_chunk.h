@@ -7,9 +7,6 @@
 /* The longest window, in pieces. No weight depends on it. */
 enum { SM_MAX_WORD_WINDOW = 2048 };
 
-/* The logit of a piece at which no word starts, or ends. */
-#define SM_RULED_OUT (-1e4f)
-
 typedef struct {
     /* Their "tokens" are words. The questions' rows count from the first question's. */
     SmChunk all, passages, questions;
