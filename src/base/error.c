@@ -23,3 +23,10 @@ const void *sm_table_find_row(const void *rows, size_t n_rows, size_t row_bytes,
     sm_bad_input(error, "unknown %s '%s'; known: %s", what, name, known->str);
     return NULL;
 }
+
+int sm_name_index(const char *const *names, gssize n_names, const char *name, const char *what,
+                  GError **error) {
+    size_t n = n_names < 0 ? g_strv_length((char **)names) : (size_t)n_names;
+    const char *const *found = sm_table_find_row(names, n, sizeof *names, name, what, error);
+    return found ? (int)(found - names) : -1;
+}

@@ -32,3 +32,7 @@ int sm_error_exit_status(const GError *error);
     sm_table_find_row(table, G_N_ELEMENTS(table), sizeof *(table), name, what, error)
 const void *sm_table_find_row(const void *rows, size_t n_rows, size_t row_bytes, const char *name,
                               const char *what, GError **error);
+
+/* The same for a list of strings: the index of `name`, or -1. With n_names -1, NULL ends them. */
+int sm_name_index(const char *const *names, gssize n_names, const char *name, const char *what,
+                  GError **error);

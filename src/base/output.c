@@ -14,7 +14,7 @@ struct SmOutput {
     FILE *stream;     /* NULL for a folder */
 };
 
-static bool fail_to_write(const char *path, GError **error) {
+bool sm_fail_to_write(const char *path, GError **error) {
     bool is_bad_path = errno == ENOTDIR || errno == EISDIR || errno == EACCES || errno == ENOENT ||
                        errno == EROFS || errno == ENAMETOOLONG;
     return sm_fail(error, is_bad_path ? SM_ERROR_INPUT : SM_ERROR_FAILED, "%s: cannot write: %s",
@@ -48,7 +48,7 @@ static SmOutput *output_new(const char *path, bool is_folder, GError **error) {
     }
     if (g_mkdir_with_parents(parent, 0777) != 0 ||
         (is_folder ? !g_mkdtemp_full(draft, 0777) : !(stream = create_stream(draft)))) {
-        fail_to_write(path, error);
+        sm_fail_to_write(path, error);
         return NULL;
     }
     SmOutput *output = g_new(SmOutput, 1);
@@ -109,13 +109,13 @@ bool sm_output_commit(SmOutput *output, GError **error) {
     if (output->stream) {
         bool written = fflush(output->stream) == 0 && !ferror(output->stream);
         if (!written || fclose(g_steal_pointer(&output->stream)) != 0)
-            return fail_to_write(output->path, error);
+            return sm_fail_to_write(output->path, error);
     }
     g_autofree char *parent = g_path_get_dirname(output->path);
     if (!sync_path(output->draft_path) || !replace(output->draft_path, output->path))
-        return fail_to_write(output->path, error);
+        return sm_fail_to_write(output->path, error);
     g_clear_pointer(&output->draft_path, g_free);
-    return sync_path(parent) || fail_to_write(output->path, error);
+    return sync_path(parent) || sm_fail_to_write(output->path, error);
 }
 
 bool sm_write_file(const char *path, const void *bytes, size_t n_bytes, GError **error) {

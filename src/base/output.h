@@ -27,6 +27,9 @@ bool sm_output_commit(SmOutput *output, GError **error);
 
 bool sm_write_file(const char *path, const void *bytes, size_t n_bytes, GError **error);
 
+/* Reports errno, as bad input if the path is to blame, and gives false. */
+bool sm_fail_to_write(const char *path, GError **error);
+
 /* Removes the drafts that killed processes left in a folder which the caller alone writes. */
 void sm_output_remove_drafts(const char *folder);
 

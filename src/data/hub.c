@@ -123,7 +123,7 @@ static bool link_blob(const Fetch *fetch, const char *name, const char *tag, GEr
     g_autofree char *target = g_build_filename("..", "..", "blobs", tag, NULL);
     return (g_mkdir_with_parents(snapshot, 0777) == 0 &&
             (symlink(target, path) == 0 || errno == EEXIST)) ||
-           sm_fail(error, SM_ERROR_FAILED, "%s: cannot write: %s", path, g_strerror(errno));
+           sm_fail_to_write(path, error);
 }
 
 /* The tag in the last response, without its quotes, or NULL if it is not a checksum. Since it

@@ -8,7 +8,7 @@
 enum { MAX_LABEL_COLUMNS = 100 };
 
 static void free_slice(void *data) {
-    SmSlice *slice = data;
+    SmQuestionSlice *slice = data;
     g_free(slice->value);
     g_array_unref(slice->items);
     g_free(slice);
@@ -31,7 +31,8 @@ static double leading_number(const char *value) {
 }
 
 static int compare_slices(const void *first, const void *second) {
-    const SmSlice *a = *(SmSlice *const *)first, *b = *(SmSlice *const *)second;
+    const SmQuestionSlice *a = *(SmQuestionSlice *const *)first,
+                          *b = *(SmQuestionSlice *const *)second;
     if (leading_number(a->value) != leading_number(b->value))
         return leading_number(a->value) < leading_number(b->value) ? -1 : 1;
     if (a->items->len != b->items->len)
@@ -50,10 +51,10 @@ static bool add_slicing(GPtrArray *slicings, const char *name, const char *const
     g_autoptr(GHashTable) by_value = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < n_items; i++) {
         const char *value = values[i] && *values[i] ? values[i] : "(none)";
-        SmSlice *slice = g_hash_table_lookup(by_value, value);
+        SmQuestionSlice *slice = g_hash_table_lookup(by_value, value);
         if (!slice) {
-            slice = g_new(SmSlice, 1);
-            *slice = (SmSlice){g_strdup(value), g_array_new(FALSE, FALSE, sizeof(size_t))};
+            slice = g_new(SmQuestionSlice, 1);
+            *slice = (SmQuestionSlice){g_strdup(value), g_array_new(FALSE, FALSE, sizeof(size_t))};
             g_ptr_array_add(slicing->slices, slice);
             g_hash_table_insert(by_value, slice->value, slice);
         }
@@ -198,7 +199,7 @@ cJSON *sm_slicings_report(const GPtrArray *slicings, const SmScores *scores) {
         const SmSlicing *slicing = slicings->pdata[i];
         cJSON *rows = cJSON_AddObjectToObject(report, slicing->name);
         for (guint s = 0; s < slicing->slices->len; s++) {
-            const SmSlice *slice = slicing->slices->pdata[s];
+            const SmQuestionSlice *slice = slicing->slices->pdata[s];
             cJSON *row = cJSON_AddObjectToObject(rows, slice->value);
             cJSON_AddNumberToObject(row, "questions", slice->items->len);
             sm_scores_report(scores, slice->items, row);

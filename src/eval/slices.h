@@ -5,12 +5,12 @@
 typedef struct {
     char *value;
     GArray *items; /* of size_t, ascending */
-} SmSlice;
+} SmQuestionSlice;
 
 typedef struct {
     char *name;
-    /* Of SmSlice: numbers in their order, then the largest first. Questions without a value are
-     * in the slice "(none)". */
+    /* Of SmQuestionSlice: numbers in their order, then the largest first. Questions without a value
+     * are in the slice "(none)". */
     GPtrArray *slices;
 } SmSlicing;
 

@@ -185,13 +185,11 @@ static bool read_targets(const Fields *fields, SmExperiment *experiment, GError 
 }
 
 static bool read_training(const cJSON *word, bool *trainings, GError **error) {
-    const char *const *ways = &sm_role_names[SM_ROLE_JOINT];
-    const char *const *way =
-        sm_table_find_row(ways, SM_N_ROLES - SM_ROLE_JOINT, sizeof *ways,
-                          cJSON_IsString(word) ? word->valuestring : "", "\"training\"", error);
-    if (way)
-        trainings[way - sm_role_names] = true;
-    return way;
+    int way = sm_name_index(sm_role_names + SM_ROLE_JOINT, SM_N_ROLES - SM_ROLE_JOINT,
+                            cJSON_IsString(word) ? word->valuestring : "", "\"training\"", error);
+    if (way >= 0)
+        trainings[SM_ROLE_JOINT + way] = true;
+    return way >= 0;
 }
 
 static bool read_trainings(const cJSON *json, bool *trainings, GError **error) {

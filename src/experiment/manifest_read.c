@@ -22,12 +22,10 @@ static bool read_optional_string(const cJSON *json, const char *key, const char 
 }
 
 /* The index of the member's value among `n` names, or -1. */
-static int read_choice(const cJSON *json, const char *key, const char *const *names, size_t n,
+static int read_choice(const cJSON *json, const char *key, const char *const *names, gssize n,
                        GError **error) {
     const char *name = sm_json_string(json, key, error);
-    const char *const *found =
-        name ? sm_table_find_row(names, n, sizeof *names, name, key, error) : NULL;
-    return found ? (int)(found - names) : -1;
+    return name ? sm_name_index(names, n, name, key, error) : -1;
 }
 
 static bool check_path(const char *path, GError **error) {

@@ -28,7 +28,7 @@ static bool add_labels(const SmGold *gold, const char *path, GError **error) {
     for (guint i = 0; i < slicings->len; i++) {
         const SmSlicing *slicing = slicings->pdata[i];
         for (guint j = 0; j < slicing->slices->len; j++) {
-            const SmSlice *slice = slicing->slices->pdata[j];
+            const SmQuestionSlice *slice = slicing->slices->pdata[j];
             for (guint k = 0; k < slice->items->len; k++) {
                 const SmItem *item = &gold->items[g_array_index(slice->items, size_t, k)];
                 sm_question_set_attribute((SmQuestion *)item->question, slicing->name,

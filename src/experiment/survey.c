@@ -4,10 +4,11 @@
 #include "base/output.h"
 #include "base/stop.h"
 #include "data/sharding.h"
-#include "experiment/cost.h"
 #include "experiment/digest.h"
 #include "experiment/request.h"
+#include "train/operations.h"
 #include "train/run.h"
+#include "train/run_record.h"
 #include "train/steering.h"
 
 #include <string.h>
@@ -248,7 +249,9 @@ static bool measure(const Model *model, SmSurvey *survey, GError **error) {
         survey->n_updates += survey->n_last_updates;
     }
     g_autoptr(SmEncoder) encoder = sm_encoder_new(folder->config, sm_config_heads(config), NULL);
-    survey->flops = sm_cost_of_run(config, inputs, encoder->cost);
+    for (size_t stage = 0; stage < config->n_stages; stage++)
+        survey->flops += sm_operations_of_training(inputs, stage, encoder->cost) +
+                         sm_operations_of_evaluating(inputs, stage, encoder->cost);
     survey->n_weight_bytes = (double)(encoder->params.size * sizeof(float));
     return true;
 }
@@ -271,14 +274,6 @@ static bool name_trained_tasks(SmSurvey *survey, GError **error) {
     return true;
 }
 
-/* These may change when a run resumes. */
-static void remove_free_keys(cJSON *stage) {
-    static const char *const keys[] = {"threads", "time_budget", "timeout", "keep_checkpoints",
-                                       "checkpoint_every"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        cJSON_DeleteItemFromObjectCaseSensitive(stage, keys[i]);
-}
-
 static bool fill_survey(SmSurveyor *surveyor, const SmVariant *variant, const char *text,
                         SmSurvey *survey, GError **error) {
     const Model *model;
@@ -293,10 +288,7 @@ static bool fill_survey(SmSurveyor *surveyor, const SmVariant *variant, const ch
     survey->seed = config->stages[0].seed;
     sm_request_put(survey->request, "model", cJSON_CreateString(config->model));
 
-    cJSON *stage;
-    remove_free_keys(essence);
-    cJSON_ArrayForEach (stage, sm_json_get(essence, "stages"))
-        remove_free_keys(stage);
+    sm_run_record_remove_free_keys(essence);
     sm_request_put(essence, "model", cJSON_CreateString(model->digest));
     if (model->vectors_digest)
         sm_request_put(essence, "word_vectors", cJSON_CreateString(model->vectors_digest));

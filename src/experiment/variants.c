@@ -1,7 +1,7 @@
 #include "experiment/variants.h"
 
 #include "experiment/digest.h"
-#include "train/settings.h"
+#include "train/config.h"
 
 #include <string.h>
 
@@ -15,13 +15,7 @@ bool sm_override(cJSON *config, const char *assignment, GError **error) {
         return sm_bad_input(error, "a sweep takes its seeds from \"seeds\", not from \"seed\"");
     if (g_strcmp0(parts[0], "train_on") == 0)
         return sm_bad_input(error, SM_NOT_TRAIN_ON);
-    if (g_strcmp0(key, "epochs") == 0) /* which "steps" would outrank */
-        cJSON_DeleteItemFromObjectCaseSensitive(
-            is_for_stage
-                ? cJSON_GetArrayItem(sm_json_get(config, "stages"), (int)strtol(parts[1], NULL, 10))
-                : config,
-            "steps");
-    return sm_settings_assign(config, assignment, error);
+    return sm_config_assign(config, assignment, error);
 }
 
 bool sm_override_all(cJSON *config, const cJSON *values, GError **error) {

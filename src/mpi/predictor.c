@@ -32,7 +32,7 @@ static bool check_head(const SmModelFolder *model, char **names, const char *hea
                             "%s: the model has a head per task, so choose one with --head, "
                             "such as '%s'",
                             model->path, names[0]);
-    return !head || sm_table_find_row(names, n_names, sizeof(char *), head, "head", error);
+    return !head || sm_name_index((const char *const *)names, n_names, head, "head", error) >= 0;
 }
 
 static bool load(SmPredictor *predictor, const SmPredictorOptions *options, GError **error) {

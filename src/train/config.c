@@ -3,6 +3,7 @@
 #include "train/config_encoder.h"
 #include "train/config_stage.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_STAGES = 256, MAX_NAME_BYTES = 100 };
@@ -177,13 +178,17 @@ static bool read_config(SmConfig *config, cJSON *json, const char *folder, GErro
                         sm_config_max_length(config));
 }
 
-/* Setting "epochs" unsets the "steps" beside it, which would otherwise win. */
-static bool assign(cJSON *json, const char *assignment, GError **error) {
+bool sm_config_assign(cJSON *json, const char *assignment, GError **error) {
+    static const char stages[] = "stages.";
+    if (!sm_settings_assign(json, assignment, error))
+        return false;
     if (!g_regex_match_simple("^(stages\\.[0-9]+\\.)?epochs=", assignment, G_REGEX_RAW, 0))
-        return sm_settings_assign(json, assignment, error);
-    int n_before = (int)(strstr(assignment, "epochs=") - assignment);
-    g_autofree char *no_steps = g_strdup_printf("%.*ssteps=null", n_before, assignment);
-    return sm_settings_assign(json, assignment, error) && sm_settings_assign(json, no_steps, error);
+        return true;
+    if (g_str_has_prefix(assignment, stages))
+        json = cJSON_GetArrayItem(sm_json_get(json, "stages"),
+                                  (int)strtol(assignment + strlen(stages), NULL, 10));
+    cJSON_DeleteItemFromObjectCaseSensitive(json, "steps");
+    return true;
 }
 
 SmConfig *sm_config_read(const char *path, const char *const *assignments, GError **error) {
@@ -191,7 +196,7 @@ SmConfig *sm_config_read(const char *path, const char *const *assignments, GErro
     if (!json)
         return NULL;
     for (; assignments && *assignments; assignments++)
-        if (!assign(json, *assignments, error))
+        if (!sm_config_assign(json, *assignments, error))
             return NULL;
     g_autoptr(SmConfig) config = g_new0(SmConfig, 1);
     config->resolved = cJSON_CreateObject();

@@ -82,6 +82,9 @@ SmConfig *sm_config_read(const char *path, const char *const *assignments, GErro
 void sm_config_free(SmConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmConfig, sm_config_free)
 
+/* Applies one "KEY=VALUE". Setting "epochs" removes the "steps" beside it, which would win. */
+bool sm_config_assign(cJSON *json, const char *assignment, GError **error);
+
 enum { SM_CONFIG_VERSION = 1 };
 
 /* The largest over all stages. */

@@ -4,6 +4,7 @@
 #include "eval/table.h"
 #include "kernels/peak.h"
 #include "model/optimizer.h"
+#include "train/operations.h"
 
 enum { N_PERIODS = 5, MAX_SIMULATED_STEPS = 20000 };
 
@@ -12,12 +13,10 @@ static const double STEP_EFFICIENCY = 0.85;
 
 typedef struct {
     double draws[SM_MAX_TASKS][N_PERIODS], period_draws[N_PERIODS];
-    double flops;
 } Simulation;
 
 /* Runs the real sampler, on evenly spaced steps where the stage is long. */
-static Simulation simulate(const SmInputs *inputs, size_t stage, SmCost cost) {
-    const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
+static Simulation simulate(const SmSampler *sampler) {
     g_autofree SmDraw *draws = g_new(SmDraw, (size_t)sampler->stage->batch_size);
     int64_t n_steps = sampler->n_steps, stride = 1 + n_steps / MAX_SIMULATED_STEPS;
     SmSamplerState state = {0};
@@ -27,12 +26,8 @@ static Simulation simulate(const SmInputs *inputs, size_t stage, SmCost cost) {
         int64_t period = (step - 1) * N_PERIODS / n_steps;
         double weight = (double)MIN(stride, n_steps - step + 1);
         for (const SmDraw *draw = draws; draw < draws + n_draws; draw++) {
-            const SmDataset *dataset = sm_inputs_dataset(inputs, stage, draw->task, SM_SPLIT_TRAIN);
             simulation.draws[draw->task][period] += weight;
             simulation.period_draws[period] += weight;
-            simulation.flops +=
-                weight * 3 *
-                sm_cost_of_window(cost, sm_dataset_window_length(dataset, draw->window));
         }
     }
     return simulation;
@@ -80,28 +75,6 @@ static void describe_stage(GString *text, const SmSampler *sampler, const Simula
             : "These are the opening shares; evaluations will change them.\n");
 }
 
-/* A periodic evaluation is taken to cover its limit's share of the set. */
-static double evaluation_flops(const SmConfig *config, const SmInputs *inputs, size_t stage,
-                               SmCost cost) {
-    int64_t every = config->stages[stage].eval_every;
-    int64_t n_periodic = (every ? sm_inputs_sampler(inputs, stage)->n_steps / every : 0) +
-                         (stage == 0 && config->eval_at_start);
-    double flops = 0;
-    for (size_t t = 0; t < config->n_tasks; t++)
-        for (SmSplit split = SM_SPLIT_DEV; split < SM_N_SPLITS; split++) {
-            const SmDataset *dataset = sm_inputs_dataset(inputs, stage, t, split);
-            if (!dataset)
-                continue;
-            double limit = (double)config->tasks[t].eval_limit;
-            double share = limit > 0 ? MIN(limit / (double)sm_dataset_n_questions(dataset), 1) : 1;
-            double n_passes = (split == SM_SPLIT_DEV ? (double)n_periodic * share : 0) +
-                              (stage + 1 == config->n_stages);
-            for (size_t i = 0; i < sm_dataset_n_windows(dataset); i++)
-                flops += n_passes * sm_cost_of_window(cost, sm_dataset_window_length(dataset, i));
-        }
-    return flops;
-}
-
 static void describe_memory(GString *text, const SmConfig *config, SmEncoder *encoder,
                             size_t n_ranks) {
     size_t fixed = encoder->params.n_fixed * sizeof(float);
@@ -134,13 +107,14 @@ char *sm_forecast(const SmConfig *config, const SmInputs *inputs, SmEncoder *enc
     GString *text = g_string_new(NULL);
     double rank_flops = STEP_EFFICIENCY * sm_measure_gemm_flops(), training = 0, evaluating = 0;
     for (size_t stage = 0; stage < config->n_stages; stage++) {
-        Simulation simulation = simulate(inputs, stage, encoder->cost);
-        describe_stage(text, sm_inputs_sampler(inputs, stage), &simulation, stage);
+        const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
+        Simulation simulation = simulate(sampler);
+        describe_stage(text, sampler, &simulation, stage);
         size_t n_busy = MIN(n_ranks, (size_t)config->stages[stage].batch_size);
         if (config->reproducible)
             n_busy = MIN(n_busy, (size_t)config->reproducible_chunks);
-        training += simulation.flops / (double)n_busy;
-        evaluating += evaluation_flops(config, inputs, stage, encoder->cost) / (double)n_ranks;
+        training += sm_operations_of_training(inputs, stage, encoder->cost) / (double)n_busy;
+        evaluating += sm_operations_of_evaluating(inputs, stage, encoder->cost) / (double)n_ranks;
     }
     describe_memory(text, config, encoder, n_ranks);
     g_autofree char *training_time = sm_format_duration(training / rank_flops);

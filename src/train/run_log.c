@@ -3,7 +3,6 @@
 #include "base/output.h"
 #include "base/random.h"
 
-#include <errno.h>
 #include <math.h>
 
 struct SmRunLog {
@@ -12,16 +11,12 @@ struct SmRunLog {
     GString *text;
 };
 
-static bool fail_to_write(const char *path, GError **error) {
-    return sm_fail(error, SM_ERROR_FAILED, "%s: cannot write: %s", path, g_strerror(errno));
-}
-
 SmRunLog *sm_run_log_open(const char *path, GString *text, GError **error) {
     if (!sm_write_file(path, text->str, text->len, error))
         return NULL;
     FILE *stream = fopen(path, "ae");
     if (!stream) {
-        fail_to_write(path, error);
+        sm_fail_to_write(path, error);
         return NULL;
     }
     SmRunLog *log = g_new(SmRunLog, 1);
@@ -41,7 +36,7 @@ static bool append(SmRunLog *log, const cJSON *line, GError **error) {
     g_autofree char *text = sm_json_print(line, false);
     g_string_append_printf(log->text, "%s\n", text);
     return (fprintf(log->stream, "%s\n", text) > 0 && fflush(log->stream) == 0) ||
-           fail_to_write(log->path, error);
+           sm_fail_to_write(log->path, error);
 }
 
 /* Nine digits tell apart any two floats. */

@@ -31,15 +31,21 @@ static void remove_keys(cJSON *object, const char *const *keys, size_t n_keys) {
         cJSON_DeleteItemFromObjectCaseSensitive(object, keys[i]);
 }
 
+void sm_run_record_remove_free_keys(cJSON *config) {
+    static const char *const keys[] = {"threads", "time_budget", "timeout", "keep_checkpoints",
+                                       "checkpoint_every"};
+    remove_keys(config, keys, G_N_ELEMENTS(keys));
+    cJSON *stage;
+    cJSON_ArrayForEach (stage, sm_json_get(config, "stages"))
+        remove_keys(stage, keys, G_N_ELEMENTS(keys));
+}
+
 /* The part that decides the results. Digests stand in for paths. */
 static cJSON *essence_of(const cJSON *record) {
-    static const char *const free_keys[] = {"model",           "word_vectors", "threads",
-                                            "time_budget",     "timeout",      "keep_checkpoints",
-                                            "checkpoint_every"};
+    static const char *const paths[] = {"model", "word_vectors"};
     cJSON *essence = cJSON_Duplicate(record, true), *member;
-    remove_keys(essence, free_keys, G_N_ELEMENTS(free_keys));
-    cJSON_ArrayForEach (member, sm_json_get(essence, "stages"))
-        remove_keys(member, free_keys, G_N_ELEMENTS(free_keys));
+    sm_run_record_remove_free_keys(essence);
+    remove_keys(essence, paths, G_N_ELEMENTS(paths));
     cJSON_ArrayForEach (member, sm_json_get(essence, "tasks"))
         remove_keys(member, sm_split_names, SM_N_SPLITS);
     cJSON_DeleteItemFromObjectCaseSensitive(sm_json_get(essence, "provenance"), "spanmix");

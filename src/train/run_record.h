@@ -10,5 +10,8 @@ cJSON *sm_run_record_new(const SmConfig *config, const SmModelFolder *model, con
  * differs. Files may have moved, and the settings that do not touch results may change. */
 bool sm_run_record_check(const cJSON *record, const char *path, GError **error);
 
+/* Removes those settings from a config or a record, and from its stages. */
+void sm_run_record_remove_free_keys(cJSON *config);
+
 /* A digest that is equal for records that continue each other. The caller frees it. */
 char *sm_run_record_id(const cJSON *record);

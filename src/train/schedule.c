@@ -82,9 +82,7 @@ static const SmScheduleType types[] = {
 };
 
 int sm_task_index(const char *const *names, const char *name, GError **error) {
-    const char *const *found =
-        sm_table_find_row(names, g_strv_length((char **)names), sizeof *names, name, "task", error);
-    return found ? (int)(found - names) : -1;
+    return sm_name_index(names, -1, name, "task", error);
 }
 
 static bool read_by_task(const cJSON *object, const char *key, const char *const *names,

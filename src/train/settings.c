@@ -11,8 +11,8 @@ bool sm_settings_check_keys(const cJSON *object, const SmSetting *const *tables,
             g_ptr_array_add(names, (char *)setting->name);
     const cJSON *member;
     cJSON_ArrayForEach (member, object)
-        if (!sm_table_find_row(names->pdata, names->len, sizeof(char *), member->string, "key",
-                               error))
+        if (sm_name_index((const char *const *)names->pdata, names->len, member->string, "key",
+                          error) < 0)
             return false;
     return true;
 }
@@ -30,13 +30,8 @@ static bool read_number(const SmSetting *setting, const cJSON *value, double *fi
 static bool read_choice(const SmSetting *setting, const cJSON *resolved, int *field,
                         GError **error) {
     const char *name = sm_json_string(resolved, setting->name, error);
-    const char *const *choice =
-        name ? sm_table_find_row(setting->choices, g_strv_length((char **)setting->choices),
-                                 sizeof(char *), name, setting->name, error)
-             : NULL;
-    if (choice)
-        *field = (int)(choice - setting->choices);
-    return choice;
+    *field = name ? sm_name_index(setting->choices, -1, name, setting->name, error) : -1;
+    return *field >= 0;
 }
 
 static bool read_field(const SmSetting *setting, const cJSON *resolved, void *field,

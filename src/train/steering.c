@@ -27,7 +27,8 @@ static bool check_metric(const SmConfig *config, const SmInputs *inputs, size_t 
     const cJSON *score;
     cJSON_ArrayForEach (score, scores)
         g_ptr_array_add(names, score->string);
-    return sm_table_find_row(names->pdata, names->len, sizeof(char *), metric, "metric", error) ||
+    return sm_name_index((const char *const *)names->pdata, names->len, metric, "metric", error) >=
+               0 ||
            sm_fail_at(error,
                       "%s: cannot steer by task '%s': ", config->tasks[task].paths[SM_SPLIT_DEV],
                       config->tasks[task].name);

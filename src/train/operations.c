@@ -1,0 +1,61 @@
+#include "train/operations.h"
+
+enum { N_SAMPLED_WINDOWS = 2000, N_SAMPLED_STEPS = 20 };
+
+static double mean_training_window(const SmDataset *dataset, const SmPool *pool, SmCost cost) {
+    size_t size = sm_pool_pass_size(pool), n = MIN(size, N_SAMPLED_WINDOWS);
+    double sum = 0;
+    for (size_t i = 0; i < n; i++) {
+        size_t window = sm_pool_window(pool, i * size / n, 0);
+        sum += sm_cost_of_window(cost, sm_dataset_window_length(dataset, window));
+    }
+    return n ? 3 * sum / (double)n : 0;
+}
+
+static double mean_share(const SmSampler *sampler, size_t task) {
+    double sum = 0, shares[SM_MAX_TASKS];
+    for (int64_t i = 0; i < N_SAMPLED_STEPS; i++) {
+        int64_t step = 1 + (2 * i + 1) * sampler->n_steps / N_SAMPLED_STEPS / 2;
+        sm_sampler_shares(sampler, &(SmSamplerState){0}, step, shares);
+        sum += shares[task];
+    }
+    return sum / N_SAMPLED_STEPS;
+}
+
+double sm_operations_of_training(const SmInputs *inputs, size_t stage, SmCost cost) {
+    const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
+    double per_window = 0;
+    for (size_t task = 0; sampler->n_steps > 0 && task < sampler->config->n_tasks; task++)
+        per_window += mean_share(sampler, task) *
+                      mean_training_window(sm_inputs_dataset(inputs, stage, task, SM_SPLIT_TRAIN),
+                                           &sampler->pools[task], cost);
+    return per_window * (double)sampler->n_windows;
+}
+
+/* An evaluation with a limit is taken to cover that share of the set. */
+static double one_evaluation(const SmDataset *dataset, int64_t limit, SmCost cost) {
+    if (!dataset)
+        return 0;
+    double sum = 0;
+    for (size_t i = 0; i < sm_dataset_n_windows(dataset); i++)
+        sum += sm_cost_of_window(cost, sm_dataset_window_length(dataset, i));
+    return limit ? sum * MIN((double)limit / (double)sm_dataset_n_questions(dataset), 1) : sum;
+}
+
+double sm_operations_of_evaluating(const SmInputs *inputs, size_t stage, SmCost cost) {
+    const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
+    const SmConfig *config = sampler->config;
+    bool is_last = stage + 1 == config->n_stages;
+    int64_t every = sampler->stage->eval_every;
+    int64_t n_periodic = (every ? MAX(sampler->n_steps - is_last, 0) / every : 0) +
+                         (stage == 0 && config->eval_at_start);
+    double sum = 0;
+    for (size_t task = 0; task < config->n_tasks; task++) {
+        sum += (double)n_periodic *
+               one_evaluation(sm_inputs_dataset(inputs, stage, task, SM_SPLIT_DEV),
+                              config->tasks[task].eval_limit, cost);
+        for (SmSplit split = SM_SPLIT_DEV; is_last && split < SM_N_SPLITS; split++)
+            sum += one_evaluation(sm_inputs_dataset(inputs, stage, task, split), 0, cost);
+    }
+    return sum;
+}
