@@ -63,7 +63,8 @@ void sm_speed_log_profile(const SmSpeed *speed, const SmKernels *kernels, size_t
     double rate = speed->flops / total, peak = sm_measure_peak_flops(kernels) * (double)n_ranks;
     sm_progress_clear();
     fputs(text, stderr);
-    sm_log("%.1f GFLOP/s, %.1f%% of the multiply-add peak of %.1f GFLOP/s; BLAS alone reaches %.1f",
+    sm_log("%.1f GFLOP/s, %.1f%% of the multiply-add peak of %.1f GFLOP/s; a large product alone "
+           "reaches %.1f",
            rate / 1e9, 100 * rate / peak, peak / 1e9,
            sm_measure_gemm_flops() * (double)n_ranks / 1e9);
 }

@@ -20,5 +20,5 @@ void sm_speed_add_step(SmSpeed *speed, const SmBatch *batch, SmCost cost, double
 void sm_speed_show_progress(const SmSpeed *speed, int64_t step, int64_t n_steps_left);
 void sm_speed_log_summary(const SmSpeed *speed);
 
-/* Also measures the CPU's peak rate and BLAS's, to set the step beside them. */
+/* Also measures the CPU's peak rate and a large product's, to set the step beside them. */
 void sm_speed_log_profile(const SmSpeed *speed, const SmKernels *kernels, size_t n_ranks);
