@@ -130,7 +130,10 @@ TEST(fixed_tiles_give_the_same_bits_on_any_number_of_threads) {
 }
 
 static float *forward(SmReplica *replica, const SmBatch *batch, bool trains, float rate) {
-    SmChunk chunk = {batch->n_examples, batch->n_tokens, batch->examples, batch->tokens, NULL};
+    SmChunk chunk = {.n_examples = batch->n_examples,
+                     .n_tokens = batch->n_tokens,
+                     .examples = batch->examples,
+                     .tokens = batch->tokens};
     SmPass pass = {.kernels = replica->kernels,
                    .weights = replica->weights,
                    .gradients = trains ? replica->gradients : NULL,
