@@ -23,7 +23,7 @@ def start(tmp_path, small_bert):
         words = command("sweep", experiment, "-o", folder, "--jobs", 2, *args)
         with (tmp_path / "output").open("w") as output:
             process = subprocess.Popen(
-                words,
+                ["env", "--default-signal", *words],  # the tests may run under nohup
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
