@@ -4,6 +4,7 @@ project(spanmix VERSION 0.1.0 LANGUAGES C)
 option(SPANMIX_WERROR "Treat compiler warnings as errors" OFF)
 option(SPANMIX_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SPANMIX_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(SPANMIX_FUZZ "Instrument the code for libFuzzer (needs Clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -32,6 +33,10 @@ endif()
 if(SPANMIX_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(SPANMIX_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # One library per folder of src, each linked to the one before it.
