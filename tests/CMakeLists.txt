@@ -18,3 +18,5 @@ foreach(source IN LISTS test_sources)
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
 endforeach()
+
+add_subdirectory(fuzz)

@@ -10,6 +10,14 @@ int sm_error_exit_status(const GError *error) {
     return error->domain == G_OPTION_ERROR ? SM_ERROR_INPUT : SM_ERROR_FAILED;
 }
 
+bool sm_check_format_version(double version, int newest, GError **error) {
+    return !(version > newest) ||
+           sm_bad_input(error,
+                        "format version %.15g is newer than this spanmix, which reads up to "
+                        "version %d; update spanmix",
+                        version, newest);
+}
+
 const void *sm_table_find_row(const void *rows, size_t n_rows, size_t row_bytes, const char *name,
                               const char *what, GError **error) {
     g_autoptr(GString) known = g_string_new(NULL);

@@ -26,6 +26,10 @@ static inline bool sm_false(void) {
 
 int sm_error_exit_status(const GError *error);
 
+/* Refuses a stored file whose format is later than `newest`. NaN, which is what cJSON gives for a
+ * number that is absent, passes. The caller adds the file to the error. */
+bool sm_check_format_version(double version, int newest, GError **error);
+
 /* Finds `name` in a table whose rows start with a `const char *` name. Without a match, the error
  * lists the names; `what` is the noun for a row, such as "format". */
 #define sm_table_find(table, name, what, error)                                                    \

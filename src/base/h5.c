@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <hdf5.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -251,11 +250,8 @@ static bool check_format(SmH5File *file, SmH5Format format, GError **error) {
     }
     int64_t version;
     return sm_h5_get_integer(file, "format_version", &version, error) &&
-           (version <= format.version ||
-            sm_bad_input(error,
-                         "%s: format version %" PRId64 " needs a newer spanmix; this one reads up "
-                         "to version %" PRId64,
-                         file->path, version, format.version));
+           (sm_check_format_version((double)version, (int)format.version, error) ||
+            sm_fail_at(error, "%s: ", file->path));
 }
 
 SmH5File *sm_h5_open(const char *path, SmH5Format format, GError **error) {

@@ -277,9 +277,7 @@ bool sm_pairs_check_format(const cJSON *json, GError **error) {
     if (get_given(json, "spanmix_format") &&
         !sm_json_integer(json, "spanmix_format", 1, INT32_MAX, &format, error))
         return false;
-    return format <= SM_PAIRS_FORMAT ||
-           sm_bad_input(error, "pairs format %d is newer than this program's %d; update spanmix",
-                        (int)format, SM_PAIRS_FORMAT);
+    return sm_check_format_version((double)format, SM_PAIRS_FORMAT, error);
 }
 
 static bool decode_article(SmArticle *article, const cJSON *json, GError **error) {

@@ -75,7 +75,7 @@ TEST(other_formats_and_newer_versions_are_refused) {
     g_autoptr(GError) error = NULL;
     const char *path = sample("format.h5");
     assert_null(sm_h5_open(path, (SmH5Format){FORMAT.name, 1}, &error));
-    assert_bad_input(&error, "format version 2 needs a newer spanmix");
+    assert_bad_input(&error, "format version 2 is newer than this spanmix");
     assert_null(sm_h5_open(path, (SmH5Format){"other", 2}, &error));
     assert_bad_input(&error, "its format is spanmix-test, not other");
     assert_null(sm_h5_open(scratch_file("text.h5", "words"), FORMAT, &error));

@@ -152,7 +152,7 @@ def test_a_newer_format_is_refused(pairs, model, tmp_path):
     spanmix("shard", pairs, "--model", model, "-o", tmp_path / "shards")
     with h5py.File(tmp_path / "shards/manifest.h5", "r+") as manifest:
         manifest.attrs.modify("format_version", 2)
-    assert "needs a newer spanmix" in refusal("inspect", tmp_path / "shards")
+    assert "is newer than this spanmix" in refusal("inspect", tmp_path / "shards")
 
 
 def test_bad_usage(pairs, model, tmp_path):

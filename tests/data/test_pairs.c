@@ -56,7 +56,7 @@ TEST(plain_squad_is_marked_by_its_tags) {
 
 TEST(every_damaged_field_is_named) {
     static const char *const cases[][3] = {
-        {"format':1", "format':2", "pairs format 2 is newer"},
+        {"format':1", "format':2", "format version 2 is newer"},
         {"'bridging'", "'bridge'", "unknown kind 'bridge'"},
         {"'why':2", "'why':-1", "\"why\" must be a count"},
         {"[[0,2,3]]", "[[0,1,3]]", "excerpt 1 differs"},
@@ -91,7 +91,7 @@ TEST(every_damaged_field_is_named) {
 TEST(a_newer_file_is_refused_whatever_its_shape) {
     GError *error = NULL;
     assert_null(sm_pairs_load(json_file("new.json", "{'spanmix_format':9}"), &error));
-    assert_bad_input(&error, "new.json: pairs format 9 is newer");
+    assert_bad_input(&error, "new.json: format version 9 is newer");
 }
 
 int main(void) {

@@ -1,0 +1,20 @@
+# Every fuzz_NAME.c is a target for libFuzzer; scripts/fuzz runs them. Without SPANMIX_FUZZ it only
+# replays files. Either way CTest replays seeds/NAME/, which also holds past findings.
+add_library(sm_fuzz_support STATIC fuzz.c)
+target_include_directories(sm_fuzz_support PUBLIC ..)
+target_link_libraries(sm_fuzz_support PUBLIC sm_experiment)
+if(SPANMIX_FUZZ)
+  target_link_options(sm_fuzz_support INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(sm_fuzz_support PRIVATE replay.c)
+endif()
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fuzz_*.c)
+foreach(source IN LISTS fuzz_sources)
+  string(REGEX REPLACE "fuzz_(.*)\\.c" "\\1" name ${source})
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE sm_fuzz_support)
+  target_compile_definitions(fuzz_${name} PRIVATE SM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${seeds})
+endforeach()

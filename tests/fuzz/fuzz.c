@@ -1,0 +1,44 @@
+#include "fuzz/fuzz.h"
+
+#include "base/output.h"
+
+#include <stdlib.h>
+
+static char *folder;
+
+static void remove_folder(void) {
+    sm_remove_tree(folder);
+}
+
+/* GLib only logs a broken precondition, which here is a finding. */
+__attribute__((constructor)) static void make_warnings_fatal(void) {
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+}
+
+const char *fuzz_path(const char *name) {
+    if (!folder) {
+        folder = g_dir_make_tmp("spanmix-fuzz-XXXXXX", NULL);
+        g_assert(folder);
+        atexit(remove_folder);
+    }
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_intern_string(path);
+}
+
+const char *fuzz_file(const char *name, const void *bytes, size_t n_bytes) {
+    const char *path = fuzz_path(name);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_mkdir_with_parents(parent, 0700);
+    FILE *file = fopen(path, "wbe");
+    if (!file || (n_bytes && fwrite(bytes, n_bytes, 1, file) != 1) || fclose(file) != 0)
+        g_error("cannot write %s", path);
+    return path;
+}
+
+bool fuzz_outcome(bool succeeded, GError **error) {
+    if (succeeded ? *error != NULL : !g_error_matches(*error, SM_ERROR, SM_ERROR_INPUT))
+        g_error("%s with: %s", succeeded ? "succeeded" : "failed",
+                *error ? (*error)->message : "no error");
+    g_clear_error(error);
+    return succeeded;
+}
