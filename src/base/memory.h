@@ -1,6 +1,7 @@
 /* Large arrays: zeroed, page-aligned, on huge pages where the kernel has them. A page costs
  * memory only once it is touched. */
 #pragma once
+#include "base/arithmetic.h"
 #include "base/error.h"
 
 /* `what` names the array in the error. */
@@ -17,11 +18,3 @@ typedef struct {
 /* 64-byte aligned. */
 void *sm_arena_take(SmArena *arena, size_t n_items, size_t item_bytes);
 #define sm_arena_floats(arena, n) ((float *)sm_arena_take(arena, n, sizeof(float)))
-
-static inline size_t sm_divide_up(size_t n, size_t unit) {
-    return (n + unit - 1) / unit;
-}
-
-static inline size_t sm_round_up(size_t n, size_t unit) {
-    return sm_divide_up(n, unit) * unit;
-}

@@ -1,8 +1,9 @@
 #include "kernels/gemm.h"
 
-#include "base/memory.h"
+#include "base/arithmetic.h"
 #include "kernels/packed_product.h"
 
+#include <glib.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 /* Attention in blocks of query rows. No probability matrix is kept: the backward pass rebuilds
  * each block from the rows' log-sums (Dao et al., 2022). Scores are in base 2 throughout. */
 #pragma once
+#include "base/arithmetic.h"
 #include "kernels/isa/dropout.h"
 #include "kernels/isa/reductions.h"
 #include "kernels/isa/small_product.h"
@@ -17,21 +18,17 @@ typedef struct {
     float *free;
 } Packing;
 
-INLINE size_t round_up(size_t n, size_t unit) {
-    return (n + unit - 1) / unit * unit;
-}
-
 static Packing packing_for(const SmAttentionHead *head, float *scratch) {
-    return (Packing){.n_rows = round_up(head->n_tokens, TILE_ROWS),
-                     .n_keys = round_up(head->n_tokens, TILE_COLUMNS),
-                     .size = round_up(head->size, TILE_COLUMNS),
-                     .key_stride = round_up(head->n_tokens, 32) + 16,
+    return (Packing){.n_rows = sm_round_up(head->n_tokens, TILE_ROWS),
+                     .n_keys = sm_round_up(head->n_tokens, TILE_COLUMNS),
+                     .size = sm_round_up(head->size, TILE_COLUMNS),
+                     .key_stride = sm_round_up(head->n_tokens, 32) + 16,
                      .free = scratch};
 }
 
 static float *take(Packing *packing, size_t n_floats) {
     float *taken = packing->free;
-    packing->free += round_up(n_floats, 16);
+    packing->free += sm_round_up(n_floats, 16);
     return taken;
 }
 

@@ -3,6 +3,7 @@
  * registers to both of its places in c, so nothing else is stored (Huang et al., 2016). */
 #include "kernels/packed_product.h"
 
+#include "base/arithmetic.h"
 #include "kernels/isa/operand.h"
 
 #define TILE_ROWS ((size_t)6)
@@ -210,8 +211,7 @@ static __attribute__((noinline)) void multiply_block(const Product *product, con
 
 /* The size of the fewest equal blocks, in whole strips, that cover `length`. */
 static size_t block_size(size_t length, size_t most) {
-    size_t n_blocks = (length + most - 1) / most;
-    return ((length + n_blocks - 1) / n_blocks + STRIP - 1) / STRIP * STRIP;
+    return sm_round_up(sm_divide_up(length, sm_divide_up(length, most)), STRIP);
 }
 
 /* Adds terms p to p + depth of every step. The steps share operands, so they run together. */
@@ -255,7 +255,7 @@ void sm_packed_product(const SmGemm *gemm, SmProductParts parts, SmTile tile, fl
     size_t n_rows = gemm->a_is_transposed ? TRANSPOSED_ROWS : tile.n_rows;
     size_t n_columns =
         gemm->a_is_transposed ? tile.n_columns : block_size(tile.n_columns, BLOCK_WIDTH);
-    size_t depth = block_size(parts.k, BLOCK_DEPTH), padded_k = (parts.k + 7) / 8 * 8;
+    size_t depth = block_size(parts.k, BLOCK_DEPTH), padded_k = sm_round_up(parts.k, 8);
     for (size_t i = 0; i < tile.n_rows; i += n_rows)
         for (size_t j = 0; j < tile.n_columns; j += n_columns) {
             SmTile block = {tile.row + i, smaller(tile.n_rows - i, n_rows), tile.column + j,
