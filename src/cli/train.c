@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "eval/results.h"
+#include "experiment/pins.h"
 #include "mpi/coordinator.h"
 
 #include <stdio.h>
@@ -57,5 +58,6 @@ bool sm_command_train(int argc, char **argv, GError **error) {
                               profile};
     if (dry_run)
         return print_forecast(&options, error);
-    return sm_command_require(folder, "-o RUN", error) && train_and_print(&options, error);
+    return sm_command_require(folder, "-o RUN", error) && sm_pins_check(folder, error) &&
+           train_and_print(&options, error);
 }

@@ -146,10 +146,9 @@ static bool read_stages(SmConfig *config, const cJSON *json, GError **error) {
 
 static bool read_config(SmConfig *config, cJSON *json, const char *folder, GError **error) {
     Fields fields = {.config = *config};
-    if (cJSON_GetNumberValue(sm_json_get(json, "format_version")) > SM_CONFIG_VERSION)
-        return sm_bad_input(error, "\"format_version\" is newer than this spanmix, which reads %d",
-                            SM_CONFIG_VERSION);
-    if (!sm_json_check_unique_keys(json, error) ||
+    if (!sm_check_format_version(cJSON_GetNumberValue(sm_json_get(json, "format_version")),
+                                 SM_CONFIG_VERSION, error) ||
+        !sm_json_check_unique_keys(json, error) ||
         !check_keys(json, (const SmSetting *[]){run_keys, sm_stage_keys, NULL}, error) ||
         !sm_recipe_choose(json, &fields.config, error) ||
         !sm_settings_read(run_keys, json, NULL, &fields, config->resolved, error))
@@ -191,6 +190,12 @@ bool sm_config_assign(cJSON *json, const char *assignment, GError **error) {
     return true;
 }
 
+SmConfig *sm_config_new(cJSON *json, const char *folder, GError **error) {
+    g_autoptr(SmConfig) config = g_new0(SmConfig, 1);
+    config->resolved = cJSON_CreateObject();
+    return read_config(config, json, folder, error) ? g_steal_pointer(&config) : NULL;
+}
+
 SmConfig *sm_config_read(const char *path, const char *const *assignments, GError **error) {
     g_autoptr(cJSON) json = sm_json_read(path, error);
     if (!json)
@@ -198,15 +203,12 @@ SmConfig *sm_config_read(const char *path, const char *const *assignments, GErro
     for (; assignments && *assignments; assignments++)
         if (!sm_config_assign(json, *assignments, error))
             return NULL;
-    g_autoptr(SmConfig) config = g_new0(SmConfig, 1);
-    config->resolved = cJSON_CreateObject();
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
-    if (!read_config(config, json, folder, error)) {
+    SmConfig *config = sm_config_new(json, folder, error);
+    if (!config)
         g_prefix_error(error, "%s: ", path);
-        return NULL;
-    }
-    return g_steal_pointer(&config);
+    return config;
 }
 
 void sm_config_free(SmConfig *config) {

@@ -77,6 +77,10 @@ typedef struct {
     cJSON *resolved; /* every setting; it is itself a config, and owns the strings above */
 } SmConfig;
 
+/* Adds defaults to `json`, but keeps no part of it. Paths start from `folder`, which is absolute.
+ */
+SmConfig *sm_config_new(cJSON *json, const char *folder, GError **error);
+
 /* `assignments` are --set's, and end with NULL; the array may be NULL. */
 SmConfig *sm_config_read(const char *path, const char *const *assignments, GError **error);
 void sm_config_free(SmConfig *config);
