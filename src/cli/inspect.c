@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "data/shard_format.h"
-#include "eval/inspection.h"
+#include "eval/inspection/inspection.h"
 #include "model/folder.h"
 #include "train/checkpoint.h"
 

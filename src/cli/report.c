@@ -1,4 +1,4 @@
-#include "experiment/report.h"
+#include "experiment/report/report.h"
 
 #include "cli/command.h"
 

@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "cli/command.h"
-#include "eval/conll_files.h"
+#include "eval/coref/conll_files.h"
 #include "eval/results.h"
 #include "eval/slices.h"
 

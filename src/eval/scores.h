@@ -1,7 +1,7 @@
 /* Scores predictions against gold answers, question by question. docs/scoring.md defines the
  * metrics. */
 #pragma once
-#include "eval/links.h"
+#include "eval/coref/links.h"
 
 /* The metrics that are means over questions. */
 typedef enum {

@@ -5,7 +5,7 @@
 #include "experiment/cpus.h"
 #include "experiment/overview.h"
 #include "experiment/references.h"
-#include "experiment/report.h"
+#include "experiment/report/report.h"
 #include "experiment/run_state.h"
 #include "experiment/runner.h"
 #include "experiment/slurm.h"

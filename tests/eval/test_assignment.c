@@ -1,4 +1,4 @@
-#include "eval/assignment.h"
+#include "eval/coref/assignment.h"
 
 #include "base/random.h"
 #include "support/check.h"

@@ -2,7 +2,7 @@
 #include "eval/evaluation.h"
 
 #include "data/pairs.h"
-#include "eval/ceiling.h"
+#include "eval/inspection/ceiling.h"
 #include "support/check.h"
 
 #include <math.h>

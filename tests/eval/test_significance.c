@@ -1,6 +1,6 @@
 #include "base/random.h"
-#include "eval/significance.h"
-#include "eval/student.h"
+#include "eval/statistics/significance.h"
+#include "eval/statistics/student.h"
 #include "support/check.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
  * A group is an array of SmTally, one for each seed, and its score is their mean. All tallies of a
  * test have one metric and the same units. Every test is two-sided. */
 #pragma once
-#include "eval/tally.h"
+#include "eval/statistics/tally.h"
 
 typedef struct {
     uint64_t seed;

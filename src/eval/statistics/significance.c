@@ -1,7 +1,7 @@
-#include "eval/significance.h"
+#include "eval/statistics/significance.h"
 
 #include "base/random.h"
-#include "eval/student.h"
+#include "eval/statistics/student.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "eval/clusters.h"
+#include "eval/coref/clusters.h"
 
-#include "eval/assignment.h"
+#include "eval/coref/assignment.h"
 #include "eval/spans.h"
 
 /* Clusters with their entities numbered from 0. */

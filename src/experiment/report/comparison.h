@@ -1,8 +1,8 @@
 /* Groups of prediction files, scored on one split and tested against each other. The JSON that
  * these functions build is described in docs/reports.md. */
 #pragma once
-#include "eval/significance.h"
 #include "eval/slices.h"
+#include "eval/statistics/significance.h"
 
 enum { SM_REPORT_VERSION = 1 };
 

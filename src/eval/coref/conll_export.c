@@ -1,5 +1,5 @@
 #include "base/output.h"
-#include "eval/conll_files.h"
+#include "eval/coref/conll_files.h"
 #include "eval/spans.h"
 
 /* The order within a cell, which lets a closing bracket find its own opening. */

@@ -1,6 +1,6 @@
 #include "base/input.h"
 #include "base/log.h"
-#include "experiment/report_parts.h"
+#include "experiment/report/parts.h"
 #include "experiment/run_state.h"
 
 #include <math.h>

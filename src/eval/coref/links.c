@@ -1,4 +1,4 @@
-#include "eval/links.h"
+#include "eval/coref/links.h"
 
 #include "eval/spans.h"
 

@@ -1,8 +1,8 @@
-#include "eval/inspection.h"
+#include "eval/inspection/inspection.h"
 
 #include "data/overlap.h"
 #include "data/text.h"
-#include "eval/ceiling.h"
+#include "eval/inspection/ceiling.h"
 
 /* Scoring holds its articles in memory, so a larger set's ceilings are those of a part. */
 enum { CEILING_QUESTIONS = 200000 };

@@ -1,7 +1,7 @@
 /* What the files that build and render a report share. */
 #pragma once
 #include "eval/table.h"
-#include "experiment/report.h"
+#include "experiment/report/report.h"
 
 /* Reading a report. An absent member is "", NAN or NULL. */
 const char *sm_report_text(const cJSON *object, const char *key);

@@ -1,4 +1,4 @@
-#include "eval/ceiling.h"
+#include "eval/inspection/ceiling.h"
 
 #include "base/stop.h"
 #include "eval/baselines/baselines.h"

@@ -1,4 +1,4 @@
-#include "eval/student.h"
+#include "eval/statistics/student.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* One table: a row for each comparison, for each arm that has none, and for each published figure.
  */
-#include "experiment/report_parts.h"
+#include "experiment/report/parts.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "experiment/report_parts.h"
+#include "experiment/report/parts.h"
 
 #include <math.h>
 

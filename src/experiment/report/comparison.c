@@ -1,4 +1,4 @@
-#include "experiment/comparison.h"
+#include "experiment/report/comparison.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* What the numbers allow one to say. Every sentence opens with our own words, since a task's name
  * at the start of a line could be Markdown. */
-#include "experiment/report_parts.h"
+#include "experiment/report/parts.h"
 
 #include <math.h>
 

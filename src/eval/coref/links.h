@@ -1,7 +1,7 @@
 /* Coreference answers as links between places in a document, and the clusters that they make.
  * docs/scoring.md gives the rules. */
 #pragma once
-#include "eval/clusters.h"
+#include "eval/coref/clusters.h"
 #include "eval/gold.h"
 #include "eval/predictions.h"
 

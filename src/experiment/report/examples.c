@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "experiment/report_parts.h"
+#include "experiment/report/parts.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "eval/tally.h"
+#include "eval/statistics/tally.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Everything goes through tables, which keep users' text from steering the terminal. */
-#include "eval/inspection.h"
+#include "eval/inspection/inspection.h"
 #include "eval/table.h"
 
 #include <math.h>

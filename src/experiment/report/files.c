@@ -1,5 +1,5 @@
 #include "base/paths.h"
-#include "experiment/report_parts.h"
+#include "experiment/report/parts.h"
 
 /* A file that is given twice would pass for two seeds that agree. */
 static bool check_distinct(SmFiles files, GError **error) {

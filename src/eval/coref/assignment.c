@@ -2,7 +2,7 @@
  * method, for the column that costs the earlier rows least. A search stops at the first free
  * column, so it seldom leaves the row's neighbourhood. Every row has a private column of weight 0,
  * which stands for staying unmatched. */
-#include "eval/assignment.h"
+#include "eval/coref/assignment.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  * docs/reports.md describes it. */
 #pragma once
 #include "eval/escape.h"
-#include "experiment/comparison.h"
+#include "experiment/report/comparison.h"
 
 /* From whichever runs of the sweep have finished. Writes nothing. */
 cJSON *sm_report_sweep(const char *folder, const SmReportOptions *options, GError **error);
