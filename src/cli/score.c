@@ -40,14 +40,6 @@ static void clear_request(Request *request) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
-static bool find_slicings(GPtrArray *slicings, const SmGold *gold, const Request *request,
-                          GError **error) {
-    for (char **name = request->attributes; name && *name; name++)
-        if (!sm_slicings_add_attribute(slicings, gold, *name, error))
-            return sm_fail_at(error, "%s: ", request->gold);
-    return !request->labels || sm_slicings_add_labels(slicings, gold, request->labels, error);
-}
-
 static bool score_pairs(const Request *request, cJSON **report, GError **error) {
     const SmKind *kind = NULL;
     if (request->kind && !(kind = sm_kind_find(request->kind, error)))
@@ -58,10 +50,11 @@ static bool score_pairs(const Request *request, cJSON **report, GError **error) 
     if (!scores)
         return false;
     g_autoptr(GPtrArray) slicings = sm_slicings_new();
-    if (!find_slicings(slicings, gold, request, error) ||
+    if (!sm_slicings_add_all(slicings, gold, request->gold, request->attributes, request->labels,
+                             error) ||
         !sm_conll_export(scores, request->export_key, request->export_response, error))
         return false;
-    sm_scores_warn_of_gaps(scores, NULL);
+    sm_scores_warn(scores, NULL);
     if (scores->shortfall)
         sm_warn("%s", scores->shortfall->message);
     *report = cJSON_CreateObject();

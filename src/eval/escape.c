@@ -1,5 +1,7 @@
 #include "eval/escape.h"
 
+#include "eval/compose.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -78,7 +80,7 @@ static bool suits_pdflatex(gunichar c) {
 }
 
 static void append_latex(GString *out, const char *line, bool has_minus_signs) {
-    g_autofree char *composed = g_utf8_normalize(line, -1, G_NORMALIZE_NFC);
+    g_autofree char *composed = sm_compose(line);
     for (const char *c = composed; *c; c = g_utf8_next_char(c)) {
         gunichar u = g_utf8_get_char(c);
         int n_bytes = (int)(g_utf8_next_char(c) - c);

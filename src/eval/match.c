@@ -1,6 +1,7 @@
 #include "eval/match.h"
 
 #include "data/article.h"
+#include "eval/compose.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -133,4 +134,19 @@ bool sm_match_words(const char *prediction, const GArray *answers) {
             return true;
     }
     return false;
+}
+
+bool sm_match_loses_by_encoding(const char *prediction, const GArray *answers) {
+    if (g_str_is_ascii(prediction))
+        return false;
+    g_autofree char *composed = sm_compose(prediction);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) alike = g_array_new(FALSE, FALSE, sizeof(SmAnswer));
+    for (guint i = 0; i < answers->len; i++) {
+        SmAnswer answer = {sm_compose(g_array_index(answers, SmAnswer, i).text), SM_NO_SPAN};
+        g_ptr_array_add(texts, answer.text);
+        g_array_append_val(alike, answer);
+    }
+    return sm_match_squad(composed, alike, false).f1 >
+           sm_match_squad(prediction, answers, false).f1;
 }

@@ -17,3 +17,6 @@ SmMatch sm_match_squad(const char *prediction, const GArray *answers, bool is_ve
 /* Whether an answer has the prediction's very words, articles and punctuation included. Only
  * case and the amount of white space may differ. */
 bool sm_match_words(const char *prediction, const GArray *answers);
+
+/* Whether the F1 would be higher if both sides encoded their accents alike. */
+bool sm_match_loses_by_encoding(const char *prediction, const GArray *answers);

@@ -78,11 +78,7 @@ static char *render_candidates(const GArray *candidates, guint n_best) {
     double total = 0;
     for (guint i = 0; i < candidates->len; i++)
         total += exp(best[i].score - best[0].score);
-    g_autoptr(SmTable) table = sm_table_new();
-    static const char *const headings[] = {"share", "score", "start", "end", "span"};
-    sm_table_row(table);
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        sm_table_text(table, headings[i]);
+    g_autoptr(SmTable) table = sm_table_with_header("share", "score", "start", "end", "span");
     for (guint i = 0; i < MIN(n_best, candidates->len); i++) {
         sm_table_row(table);
         sm_table_number(table, exp(best[i].score - best[0].score) / total, 3);
@@ -98,13 +94,10 @@ char *sm_plain_text_render(const SmGold *gold, const SmPredictions *predictions,
     GString *out = g_string_new(NULL);
     for (size_t i = 0; i < gold->n_items; i++) {
         const SmQuestion *question = gold->items[i].question;
-        g_autoptr(SmTable) heading = sm_table_new(); /* a cell keeps control characters out */
-        sm_table_row(heading);
-        sm_table_text(heading, question->text);
-        g_autofree char *asked = sm_table_render(heading, SM_TABLE_TEXT);
+        g_autofree char *asked = sm_escape(question->text, SM_TABLE_TEXT);
         g_autofree char *answers =
             render_candidates(sm_predictions_find(predictions, question->id)->candidates, n_best);
-        g_string_append_printf(out, "%s%s%s", i ? "\n" : "", asked, answers);
+        g_string_append_printf(out, "%s%s\n%s", i ? "\n" : "", asked, answers);
     }
     return g_string_free(out, FALSE);
 }

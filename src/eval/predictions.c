@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MAX_SPANS = 10000 };
+
 static void clear_candidate(void *candidate) {
     g_free(((SmCandidate *)candidate)->text);
 }
@@ -112,6 +114,8 @@ static bool read_record(SmPredictions *predictions, const cJSON *json, GError **
     SmPrediction *prediction = answer ? add_new(predictions, id, answer, error) : NULL;
     if (!prediction || (sm_json_get(json, "spans") && !sm_json_array(json, "spans", error)))
         return false;
+    if (cJSON_GetArraySize(sm_json_get(json, "spans")) > MAX_SPANS)
+        return sm_bad_input(error, "more than %d spans", MAX_SPANS);
     const cJSON *span;
     cJSON_ArrayForEach (span, sm_json_get(json, "spans"))
         if (!read_candidate(prediction, span, error))

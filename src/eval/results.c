@@ -10,13 +10,9 @@ static void add_keys(GPtrArray *keys, const cJSON *parent) {
             g_ptr_array_add(keys, member->string);
 }
 
-static void add_header(SmTable *table, const char *const *first, size_t n_first,
-                       const GPtrArray *rest) {
-    sm_table_row(table);
-    for (size_t i = 0; i < n_first; i++)
-        sm_table_text(table, first[i]);
-    for (guint i = 0; rest && i < rest->len; i++)
-        sm_table_text(table, rest->pdata[i]);
+static void add_texts(SmTable *table, const GPtrArray *texts) {
+    for (guint i = 0; i < texts->len; i++)
+        sm_table_text(table, texts->pdata[i]);
 }
 
 static void add_value(SmTable *table, const cJSON *value) {
@@ -45,8 +41,7 @@ static void add_task(SmTable *table, const cJSON *task, const GPtrArray *splits,
         const char *metric = metrics->pdata[m];
         if (detail == SM_RESULTS_MAIN && strcmp(metric, main_metric(metrics)) != 0)
             continue;
-        sm_table_row(table);
-        sm_table_text(table, label);
+        sm_table_labelled_row(table, label);
         label = "";
         sm_table_text(table, metric);
         for (guint s = 0; s < splits->len; s++)
@@ -60,8 +55,8 @@ char *sm_results_render(const cJSON *results, SmResultsDetail detail, SmTableSty
     cJSON_ArrayForEach (task, results)
         add_keys(splits, task);
 
-    g_autoptr(SmTable) table = sm_table_new();
-    add_header(table, (const char *[]){"task", "metric"}, 2, splits);
+    g_autoptr(SmTable) table = sm_table_with_header("task", "metric");
+    add_texts(table, splits);
     cJSON_ArrayForEach (task, results)
         add_task(table, task, splits, detail);
     return sm_table_render(table, style);
@@ -73,11 +68,10 @@ static char *render_rows(const cJSON *rows, const char *heading, SmTableStyle st
     const cJSON *row;
     cJSON_ArrayForEach (row, rows)
         add_keys(columns, row);
-    g_autoptr(SmTable) table = sm_table_new();
-    add_header(table, &heading, 1, columns);
+    g_autoptr(SmTable) table = sm_table_with_header(heading);
+    add_texts(table, columns);
     cJSON_ArrayForEach (row, rows) {
-        sm_table_row(table);
-        sm_table_text(table, row->string);
+        sm_table_labelled_row(table, row->string);
         for (guint c = 0; c < columns->len; c++)
             add_value(table, sm_json_get(row, columns->pdata[c]));
     }
@@ -85,13 +79,11 @@ static char *render_rows(const cJSON *rows, const char *heading, SmTableStyle st
 }
 
 char *sm_results_render_report(const cJSON *report, SmTableStyle style) {
-    g_autoptr(SmTable) table = sm_table_new();
-    add_header(table, (const char *[]){"metric", "score"}, 2, NULL);
+    g_autoptr(SmTable) table = sm_table_with_header("metric", "score");
     const cJSON *member;
     cJSON_ArrayForEach (member, report)
         if (cJSON_IsNumber(member)) {
-            sm_table_row(table);
-            sm_table_text(table, member->string);
+            sm_table_labelled_row(table, member->string);
             add_value(table, member);
         }
     g_autofree char *overall = sm_table_render(table, style);

@@ -104,6 +104,13 @@ static bool check_offsets(const SmPrediction *prediction, const SmText *context,
     return true;
 }
 
+/* A span is a slice of the context, but text alone may have been normalised on its way. */
+static bool is_recoded(const SmPrediction *prediction, const SmQuestion *question) {
+    return prediction && prediction->candidates->len == 0 &&
+           (sm_match_loses_by_encoding(prediction->answer, question->answers) ||
+            sm_match_loses_by_encoding(prediction->answer, question->lenient_answers));
+}
+
 /* The metrics that need offsets, and perhaps the whole document. */
 static void score_places(SmScores *scores, const SmPredictions *predictions) {
     const SmGold *gold = scores->gold;
@@ -133,6 +140,7 @@ SmScores *sm_scores_new(const SmGold *gold, const SmPredictions *predictions, GE
         if (!check_offsets(prediction, &context, error))
             return NULL;
         scores->n_missing += !prediction;
+        scores->n_recoded += is_recoded(prediction, item->question);
         score_question(scores->values[i], gold, item->question, &context, predictions);
     }
     scores->n_unknown = predictions->list->len - (gold->n_items - scores->n_missing);
@@ -155,7 +163,7 @@ SmScores *sm_scores_load(const SmGold *gold, const char *gold_path, const char *
     return NULL;
 }
 
-void sm_scores_warn_of_gaps(const SmScores *scores, const char *path) {
+void sm_scores_warn(const SmScores *scores, const char *path) {
     g_autofree char *place = path ? g_strconcat(path, ": ", NULL) : g_strdup("");
     if (scores->n_missing)
         sm_warn("%s%zu of %zu questions have no prediction; %s", place, scores->n_missing,
@@ -164,6 +172,10 @@ void sm_scores_warn_of_gaps(const SmScores *scores, const char *path) {
                                                      : "they count as wrong");
     if (scores->n_unknown)
         sm_warn("%s%zu predictions are not for these questions", place, scores->n_unknown);
+    if (scores->n_recoded)
+        sm_warn("%s%zu answer(s) lose credit because they encode accents differently from the gold "
+                "ones (Unicode NFD and NFC); as in the official scorer, they are not normalised",
+                place, scores->n_recoded);
 }
 
 void sm_scores_free(SmScores *scores) {

@@ -29,6 +29,7 @@ typedef struct {
     SmCorefLink *links; /* for each item, or NULL without cluster metrics */
     size_t n_missing;   /* questions without a prediction */
     size_t n_unknown;   /* predictions without a question */
+    size_t n_recoded;   /* answers that lose by how their accents are encoded */
     GError *shortfall;  /* why some of the kind's metrics are left out, or NULL */
 } SmScores;
 
@@ -41,8 +42,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmScores, sm_scores_free)
 SmScores *sm_scores_load(const SmGold *gold, const char *gold_path, const char *path,
                          GError **error);
 
-/* Warns of missing and surplus predictions. `path` may be NULL. */
-void sm_scores_warn_of_gaps(const SmScores *scores, const char *path);
+/* Warns of missing, surplus and recoded predictions. `path` may be NULL. */
+void sm_scores_warn(const SmScores *scores, const char *path);
 
 /* Whether a question without a prediction leaves the denominator, as the official SQuAD 2.0 program
  * has it. Everywhere else it counts as wrong. */

@@ -1,11 +1,9 @@
 #include "eval/slices.h"
 
-#include "base/input.h"
 #include "base/log.h"
+#include "eval/labels.h"
 
 #include <string.h>
-
-enum { MAX_LABEL_COLUMNS = 100 };
 
 static void free_slice(void *data) {
     SmQuestionSlice *slice = data;
@@ -93,80 +91,12 @@ bool sm_slicings_add_attribute(GPtrArray *slicings, const SmGold *gold, const ch
     return sm_bad_input(error, "no question has the attribute '%s'; known: %s", name, known);
 }
 
-/* Reads one field, quoted as spreadsheets do or bare. Returns where it ends, or NULL. */
-static const char *read_field(const char *c, char separator, GString *field) {
-    const char *opening = c + strspn(c, " ");
-    if (*opening == '"') {
-        for (c = opening + 1; *c != '"' || *++c == '"'; c++) {
-            if (!*c)
-                return NULL;
-            g_string_append_c(field, *c);
-        }
-    }
-    const char *end = strchrnul(c, separator);
-    g_string_append_len(field, c, end - c);
-    return end;
-}
-
-/* Of char *, without the empty fields at the end. NULL if a quotation is left open. */
-static GPtrArray *split_fields(const char *line, char separator) {
-    g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func(g_free);
-    do {
-        g_autoptr(GString) field = g_string_new(NULL);
-        if (!(line = read_field(line, separator, field)))
-            return NULL;
-        /* A label is the same however its accents are encoded; an id must stay as it is. */
-        const char *text = g_strstrip(field->str);
-        g_ptr_array_add(fields,
-                        fields->len ? g_utf8_normalize(text, -1, G_NORMALIZE_NFC) : g_strdup(text));
-    } while (*line++);
-    while (fields->len > 0 && !*(char *)fields->pdata[fields->len - 1])
-        g_ptr_array_remove_index(fields, fields->len - 1);
-    return g_steal_pointer(&fields);
-}
-
-/* Fills `rows`, from ids to their fields. A header is the row under the empty id. */
-static bool read_labels(const char *path, GHashTable *rows, guint *n_fields, GError **error) {
-    g_autoptr(SmLines) lines = sm_lines_open(path, error);
-    if (!lines)
-        return false;
-    g_autofree char *name = g_ascii_strdown(path, -1);
-    char separator = g_str_has_suffix(name, ".csv") ? ',' : '\t';
-    for (char *line; (line = sm_lines_next(lines));) {
-        g_autoptr(GPtrArray) fields = split_fields(line, separator);
-        if (!fields)
-            return sm_lines_fail(lines, error, "a quotation mark is not closed on its line");
-        if (fields->len == 0)
-            continue;
-        char *id = fields->pdata[0];
-        if (!*id)
-            return sm_lines_fail(lines, error, "the first column must hold a question's id");
-        if (fields->len > 1 + MAX_LABEL_COLUMNS)
-            return sm_lines_fail(lines, error, "more than %d columns of labels", MAX_LABEL_COLUMNS);
-        if (g_ascii_strcasecmp(id, "id") == 0)
-            *id = '\0';
-        if (g_hash_table_contains(rows, id))
-            return sm_lines_fail(lines, error,
-                                 "'%s' is labelled twice; the first column must hold ids",
-                                 *id ? id : "id");
-        *n_fields = MAX(*n_fields, fields->len);
-        g_hash_table_insert(rows, id, g_steal_pointer(&fields));
-    }
-    return sm_lines_finish(lines, error);
-}
-
-static const char *field_of(GHashTable *rows, const char *id, guint column) {
-    const GPtrArray *fields = g_hash_table_lookup(rows, id);
-    return fields && column < fields->len ? fields->pdata[column] : "";
-}
-
 bool sm_slicings_add_labels(GPtrArray *slicings, const SmGold *gold, const char *path,
                             GError **error) {
-    g_autoptr(GHashTable) rows =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    guint n_fields = 0;
-    if (!read_labels(path, rows, &n_fields, error))
+    g_auto(SmLabels) labels = {0};
+    if (!sm_labels_read(path, &labels, error))
         return false;
+    GHashTable *rows = labels.rows;
     g_autofree const char **values = g_new(const char *, gold->n_items);
     guint n_known = 0, n_rows = g_hash_table_size(rows) - (guint)g_hash_table_contains(rows, "");
     for (size_t i = 0; i < gold->n_items; i++) {
@@ -181,16 +111,24 @@ bool sm_slicings_add_labels(GPtrArray *slicings, const SmGold *gold, const char 
     if (n_known < n_rows)
         sm_warn("%s: %u of %u lines are not about these questions", path, n_rows - n_known, n_rows);
 
-    for (guint column = 1; column < MAX(n_fields, 2); column++) {
-        for (size_t i = 0; n_fields > 1 && i < gold->n_items; i++)
-            values[i] = field_of(rows, gold->items[i].question->id, column);
-        const char *heading = field_of(rows, "", column);
+    for (guint column = 1; column < MAX(labels.n_fields, 2); column++) {
+        for (size_t i = 0; labels.n_fields > 1 && i < gold->n_items; i++)
+            values[i] = sm_labels_field(&labels, gold->items[i].question->id, column);
+        const char *heading = sm_labels_field(&labels, "", column);
         g_autofree char *numbered = g_strdup_printf("label_%u", column);
-        const char *name = *heading ? heading : n_fields > 2 ? numbered : "label";
+        const char *name = *heading ? heading : labels.n_fields > 2 ? numbered : "label";
         if (!add_slicing(slicings, name, values, gold->n_items, error))
             return sm_fail_at(error, "%s: ", path);
     }
     return true;
+}
+
+bool sm_slicings_add_all(GPtrArray *slicings, const SmGold *gold, const char *gold_path,
+                         char **attributes, const char *labels_path, GError **error) {
+    for (char **name = attributes; name && *name; name++)
+        if (!sm_slicings_add_attribute(slicings, gold, *name, error))
+            return sm_fail_at(error, "%s: ", gold_path);
+    return !labels_path || sm_slicings_add_labels(slicings, gold, labels_path, error);
 }
 
 cJSON *sm_slicings_report(const GPtrArray *slicings, const SmScores *scores) {

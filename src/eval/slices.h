@@ -26,5 +26,9 @@ bool sm_slicings_add_attribute(GPtrArray *slicings, const SmGold *gold, const ch
 bool sm_slicings_add_labels(GPtrArray *slicings, const SmGold *gold, const char *path,
                             GError **error);
 
+/* Both, as --by and --labels ask. `attributes` ends with NULL; it and the path may be NULL. */
+bool sm_slicings_add_all(GPtrArray *slicings, const SmGold *gold, const char *gold_path,
+                         char **attributes, const char *labels_path, GError **error);
+
 /* {name: {value: {"questions": count, metric: percentage}}}. */
 cJSON *sm_slicings_report(const GPtrArray *slicings, const SmScores *scores);

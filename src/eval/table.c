@@ -66,6 +66,11 @@ void sm_table_text(SmTable *table, const char *text) {
     add_cell(table, (Cell){g_strdup(text), false});
 }
 
+void sm_table_labelled_row(SmTable *table, const char *label) {
+    sm_table_row(table);
+    sm_table_text(table, label);
+}
+
 SmTable *sm_table_with_texts(const char *const *texts) {
     SmTable *table = sm_table_new();
     sm_table_row(table);
@@ -145,4 +150,9 @@ char *sm_table_render(const SmTable *table, SmTableStyle style) {
     if (style == SM_TABLE_LATEX)
         g_string_append(out, "\\bottomrule\n\\end{tabular}\n");
     return g_string_free(out, FALSE);
+}
+
+void sm_table_append(const SmTable *table, GString *out) {
+    g_autofree char *text = sm_table_render(table, SM_TABLE_TEXT);
+    g_string_append_printf(out, "%s%s", out->len ? "\n" : "", text);
 }

@@ -16,6 +16,9 @@ SmTable *sm_table_with_texts(const char *const *texts);
 /* Starts a row. The first row is the header; short rows are filled with blanks. */
 void sm_table_row(SmTable *table);
 
+/* Starts a row with this text. */
+void sm_table_labelled_row(SmTable *table, const char *label);
+
 /* Add a cell to the row. A column that holds a number is aligned to the right. */
 void sm_table_text(SmTable *table, const char *text);
 void sm_table_number(SmTable *table, double number, int n_decimals);
@@ -25,3 +28,6 @@ void sm_table_figures(SmTable *table, const char *format, ...) G_GNUC_PRINTF(2, 
 
 /* Every line ends with a newline. The caller frees the text. */
 char *sm_table_render(const SmTable *table, SmTableStyle style);
+
+/* Appends the plain text, after a blank line unless `out` is empty. */
+void sm_table_append(const SmTable *table, GString *out);

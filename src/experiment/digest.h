@@ -5,7 +5,7 @@
 /* The order of an object's members makes no difference. */
 char *sm_digest_json(const cJSON *json);
 
-/* Of a model folder's config and weights, or of a file of word vectors. */
+/* Of a model folder's config and weights, or of any one file. */
 char *sm_digest_model(const char *path, GError **error);
 
 /* The text as part of a file name that is safe anywhere: letters, digits and "_+-" only. */

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_SEEDS = 1000 };
-
 typedef struct {
     SmExperiment experiment;
     int64_t version;
@@ -129,10 +127,13 @@ static bool read_variants(const Fields *fields, SmExperiment *experiment, GError
         return sm_fail_at(error, "set: ");
     if (!(experiment->variants = sm_variants_read(fields->vary, error)))
         return false;
-    for (guint i = 0; i < experiment->variants->len; i++)
-        if (!complete_variant(fields, base, &g_array_index(experiment->variants, SmVariant, i),
-                              error))
+    size_t n_bytes = 0;
+    for (guint i = 0; i < experiment->variants->len; i++) {
+        SmVariant *variant = &g_array_index(experiment->variants, SmVariant, i);
+        if (!complete_variant(fields, base, variant, error) ||
+            !sm_variants_count_bytes(variant->config, &n_bytes, error))
             return false;
+    }
     return read_task_names(experiment, error) && sm_variants_check(experiment->variants, error);
 }
 
@@ -204,8 +205,8 @@ static bool read_trainings(const cJSON *json, bool *trainings, GError **error) {
 
 static bool read_seeds(const cJSON *json, SmExperiment *experiment, GError **error) {
     GArray *seeds = experiment->seeds = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    if (!cJSON_IsArray(json) || !json->child || cJSON_GetArraySize(json) > MAX_SEEDS)
-        return sm_bad_input(error, "\"seeds\" must be a list of 1 to %d numbers", MAX_SEEDS);
+    if (!cJSON_IsArray(json) || !json->child || cJSON_GetArraySize(json) > SM_MAX_SEEDS)
+        return sm_bad_input(error, "\"seeds\" must be a list of 1 to %d numbers", SM_MAX_SEEDS);
     const cJSON *item;
     cJSON_ArrayForEach (item, json) {
         double value = cJSON_GetNumberValue(item);
@@ -265,9 +266,9 @@ static bool check_first_stage(const cJSON *json, GError **error) {
 
 static bool read_fields(Fields *fields, cJSON *json, const char *const *assignments,
                         GError **error) {
-    if (cJSON_GetNumberValue(sm_json_get(json, "format_version")) > SM_EXPERIMENT_VERSION)
-        return sm_bad_input(error, "\"format_version\" is newer than this spanmix, which reads %d",
-                            SM_EXPERIMENT_VERSION);
+    if (!sm_check_format_version(cJSON_GetNumberValue(sm_json_get(json, "format_version")),
+                                 SM_EXPERIMENT_VERSION, error))
+        return false;
     if (sm_json_get(json, "tasks"))
         return sm_bad_input(error, "this is a config; an experiment names one as its \"base\"");
     for (; assignments && *assignments; assignments++)

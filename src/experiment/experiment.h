@@ -2,7 +2,7 @@
 #pragma once
 #include "experiment/manifest.h"
 
-enum { SM_EXPERIMENT_VERSION = 1, SM_MAX_SWEEP_RUNS = 20000 };
+enum { SM_EXPERIMENT_VERSION = 1 };
 
 /* Bit t stands for task t of the base config. */
 typedef uint64_t SmTaskSet;

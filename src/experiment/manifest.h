@@ -7,6 +7,14 @@
 #define SM_MANIFEST_NAME "sweep.json"
 enum { SM_MANIFEST_VERSION = 1 };
 
+/* The runs are counted as an experiment names them, without first stages and controls. */
+enum {
+    SM_MAX_SEEDS = 1000,
+    SM_MAX_VARIANTS = 1000,
+    SM_MAX_SWEEP_RUNS = 20000,
+    SM_MAX_PUBLISHED = 10000
+};
+
 /* Stands where an index names nothing. */
 #define SM_NO_INDEX ((int64_t)-1)
 

@@ -162,24 +162,27 @@ static bool read_manifest(SmManifest *manifest, GError **error) {
     static const struct {
         const char *key;
         bool (*read)(SmManifest *manifest, const cJSON *json, size_t i, GError **error);
-    } lists[] = {{"targets", read_target},
-                 {"variants", read_variant},
-                 {"runs", read_run},
-                 {"arms", read_arm},
-                 {"published", read_published}};
+        int most;
+    } lists[] = {
+        {"targets", read_target, SM_MAX_TASKS},    {"variants", read_variant, SM_MAX_VARIANTS},
+        {"runs", read_run, 3 * SM_MAX_SWEEP_RUNS}, /* each may have a first stage and a control */
+        {"arms", read_arm, 2 * SM_MAX_SWEEP_RUNS}, {"published", read_published, SM_MAX_PUBLISHED},
+    };
     const cJSON *json = manifest->json;
     int64_t version;
-    if (!sm_json_integer(json, "format_version", 1, MAX_COUNT, &version, error))
+    if (!sm_json_integer(json, "format_version", 1, MAX_COUNT, &version, error) ||
+        !sm_check_format_version((double)version, SM_MANIFEST_VERSION, error))
         return false;
-    if (version > SM_MANIFEST_VERSION)
-        return sm_bad_input(error, "\"format_version\" is newer than this spanmix, which reads %d",
-                            SM_MANIFEST_VERSION);
     if (!(manifest->title = sm_json_string(json, "title", error)) ||
         !(manifest->seeds =
               read_integers(manifest, json, "seeds", UINT32_MAX, &manifest->n_seeds, error)))
         return false;
-    if (manifest->n_seeds == 0)
-        return sm_bad_input(error, "\"seeds\" is empty");
+    if (manifest->n_seeds == 0 || manifest->n_seeds > SM_MAX_SEEDS)
+        return sm_bad_input(error, "\"seeds\" must hold 1 to %d numbers", SM_MAX_SEEDS);
+    for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
+        if (cJSON_GetArraySize(sm_json_get(json, lists[k].key)) > lists[k].most)
+            return sm_bad_input(error, "\"%s\" has more than %d items", lists[k].key,
+                                lists[k].most);
 #define MAKE_ROOM(list)                                                                            \
     manifest->list = make_room(manifest, #list, sizeof *manifest->list, &manifest->n_##list)
     MAKE_ROOM(targets);

@@ -1,10 +1,5 @@
+#include "experiment/json_edit.h"
 #include "experiment/manifest.h"
-
-static cJSON *add_object(cJSON *list) {
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, object);
-    return object;
-}
 
 /* NULL and SM_NO_INDEX are left out. */
 static void add_string(cJSON *object, const char *key, const char *value) {
@@ -79,19 +74,19 @@ bool sm_manifest_write(const SmManifest *manifest, GError **error) {
     add_integers(json, "seeds", manifest->seeds, manifest->n_seeds);
     cJSON *list = cJSON_AddArrayToObject(json, "targets");
     for (size_t i = 0; i < manifest->n_targets; i++)
-        write_target(add_object(list), &manifest->targets[i]);
+        write_target(sm_json_append_object(list), &manifest->targets[i]);
     list = cJSON_AddArrayToObject(json, "variants");
     for (size_t i = 0; i < manifest->n_variants; i++)
-        write_variant(add_object(list), &manifest->variants[i]);
+        write_variant(sm_json_append_object(list), &manifest->variants[i]);
     list = cJSON_AddArrayToObject(json, "runs");
     for (size_t i = 0; i < manifest->n_runs; i++)
-        write_run(add_object(list), &manifest->runs[i]);
+        write_run(sm_json_append_object(list), &manifest->runs[i]);
     list = cJSON_AddArrayToObject(json, "arms");
     for (size_t i = 0; i < manifest->n_arms; i++)
-        write_arm(add_object(list), &manifest->arms[i], manifest->n_seeds);
+        write_arm(sm_json_append_object(list), &manifest->arms[i], manifest->n_seeds);
     list = cJSON_AddArrayToObject(json, "published");
     for (size_t i = 0; i < manifest->n_published; i++)
-        write_published(add_object(list), &manifest->published[i]);
+        write_published(sm_json_append_object(list), &manifest->published[i]);
     g_autofree char *path = sm_manifest_path(manifest, SM_MANIFEST_NAME);
     return sm_json_write(path, json, error);
 }

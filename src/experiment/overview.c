@@ -9,23 +9,9 @@
 /* Less work is over in seconds, and not worth measuring the CPU for. */
 static const double MIN_FORECAST_FLOPS = 1e11;
 
-static void add_table(GString *text, const SmTable *table) {
-    g_autofree char *rendered = sm_table_render(table, SM_TABLE_TEXT);
-    g_string_append_printf(text, "%s\n", rendered);
-}
-
-static void add_header(SmTable *table, const char *const *names) {
-    sm_table_row(table);
-    for (; *names; names++)
-        sm_table_text(table, *names);
-}
-
-/* Control characters in a name must not reach the terminal. */
-static void add_title(GString *text, const SmManifest *manifest) {
-    for (const char *c = manifest->title; *c; c = g_utf8_next_char(c))
-        g_string_append_unichar(text,
-                                g_unichar_iscntrl(g_utf8_get_char(c)) ? ' ' : g_utf8_get_char(c));
-    g_string_append(text, "\n\n");
+static GString *start_with_title(const SmManifest *manifest) {
+    g_autofree char *title = sm_escape(manifest->title, SM_TABLE_TEXT);
+    return g_string_append_c(g_string_new(title), '\n');
 }
 
 static char *label_of(const SmManifest *manifest, const SmSweepArm *arm) {
@@ -35,22 +21,21 @@ static char *label_of(const SmManifest *manifest, const SmSweepArm *arm) {
 }
 
 static void add_arms(GString *text, const SmManifest *manifest, const SmRunState *states) {
-    g_autoptr(SmTable) table = sm_table_new();
-    add_header(table, (const char *[]){"target", "arm", "role", "updates", "seeds done", NULL});
+    g_autoptr(SmTable) table =
+        sm_table_with_header("target", "arm", "role", "updates", "seeds done");
     for (const SmSweepArm *arm = manifest->arms; arm < manifest->arms + manifest->n_arms; arm++) {
         size_t n_finished = 0;
         for (size_t seed = 0; seed < manifest->n_seeds; seed++)
             n_finished += states[arm->runs[seed]].phase == SM_RUN_FINISHED;
         g_autofree char *label = label_of(manifest, arm);
         g_autofree char *done = g_strdup_printf("%zu of %zu", n_finished, manifest->n_seeds);
-        sm_table_row(table);
-        sm_table_text(table, manifest->targets[arm->target].name);
+        sm_table_labelled_row(table, manifest->targets[arm->target].name);
         sm_table_text(table, label);
         sm_table_text(table, sm_role_names[arm->role]);
         sm_table_number(table, (double)arm->n_updates, 0);
         sm_table_text(table, done);
     }
-    add_table(text, table);
+    sm_table_append(table, text);
 }
 
 static void add_counts(GString *text, const SmManifest *manifest, const SmRunState *states) {
@@ -65,7 +50,7 @@ static void add_counts(GString *text, const SmManifest *manifest, const SmRunSta
             n_first_stages++;
         }
     }
-    g_string_append_printf(text, "%zu run(s)", manifest->n_runs);
+    g_string_append_printf(text, "\n%zu run(s)", manifest->n_runs);
     if (n_first_stages > 0)
         g_string_append_printf(text, ", with %zu first stage(s)", n_first_stages);
     const char *separator = ": ";
@@ -122,8 +107,7 @@ static SmRunState *states_of(const SmManifest *manifest) {
 
 char *sm_overview_of_plan(const SmSweepPlan *plan, bool keeps_checkpoints, size_t n_cpus) {
     g_autofree SmRunState *states = states_of(plan->manifest);
-    GString *text = g_string_new(NULL);
-    add_title(text, plan->manifest);
+    GString *text = start_with_title(plan->manifest);
     add_arms(text, plan->manifest, states);
     add_counts(text, plan->manifest, states);
     add_cost(text, plan, states, keeps_checkpoints, n_cpus);
@@ -132,19 +116,16 @@ char *sm_overview_of_plan(const SmSweepPlan *plan, bool keeps_checkpoints, size_
 
 char *sm_overview_of_state(const SmManifest *manifest) {
     g_autofree SmRunState *states = states_of(manifest);
-    GString *text = g_string_new(NULL);
-    add_title(text, manifest);
+    GString *text = start_with_title(manifest);
     add_arms(text, manifest, states);
-    g_autoptr(SmTable) table = sm_table_new();
-    add_header(table, (const char *[]){"run", "updates", "state", NULL});
+    g_autoptr(SmTable) table = sm_table_with_header("run", "updates", "state");
     for (size_t i = 0; i < manifest->n_runs; i++) {
         g_autofree char *state = sm_run_state_describe(&states[i]);
-        sm_table_row(table);
-        sm_table_text(table, manifest->runs[i].folder);
+        sm_table_labelled_row(table, manifest->runs[i].folder);
         sm_table_number(table, (double)manifest->runs[i].n_updates, 0);
         sm_table_text(table, state);
     }
-    add_table(text, table);
+    sm_table_append(table, text);
     add_counts(text, manifest, states);
     return g_string_free(text, FALSE);
 }

@@ -113,8 +113,10 @@ static bool read_figure(const SmExperiment *experiment, SmManifest *manifest, co
 }
 
 bool sm_published_read(const SmExperiment *experiment, SmManifest *manifest, GError **error) {
-    if (!cJSON_IsArray(experiment->published))
-        return sm_bad_input(error, "\"published\" must be a list of figures");
+    if (!cJSON_IsArray(experiment->published) ||
+        cJSON_GetArraySize(experiment->published) > SM_MAX_PUBLISHED)
+        return sm_bad_input(error, "\"published\" must be a list of figures, %d at most",
+                            SM_MAX_PUBLISHED);
     size_t n_figures = (size_t)cJSON_GetArraySize(experiment->published), index = 0;
     manifest->published = sm_manifest_keep(manifest, g_new(SmPublished, n_figures));
     const cJSON *figure;

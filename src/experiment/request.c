@@ -1,5 +1,7 @@
 #include "experiment/request.h"
 
+#include "experiment/json_edit.h"
+
 #include <string.h>
 
 #define TARGET "$target"
@@ -15,13 +17,6 @@ typedef struct {
 
 static void drop(cJSON *object, const char *key) {
     cJSON_DeleteItemFromObjectCaseSensitive(object, key);
-}
-
-void sm_request_put(cJSON *object, const char *key, cJSON *value) {
-    if (sm_json_get(object, key))
-        cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
-    else
-        cJSON_AddItemToObject(object, key, value);
 }
 
 static bool is_word(const cJSON *value, const char *word) {
@@ -47,7 +42,7 @@ static void cut_by_task(Cut *cut, cJSON *object) {
         return;
     if (cut->target && sm_json_get(object, TARGET)) {
         cJSON *value = cJSON_DetachItemFromObjectCaseSensitive(object, TARGET);
-        sm_request_put(object, cut->target, value);
+        sm_json_put(object, cut->target, value);
         cut->names_target = true;
     }
     for (const char *const *name = cut->experiment->task_names; *name; name++)
@@ -87,7 +82,7 @@ static bool cut_train_on(Cut *cut, cJSON *stage) {
         set |= named & cut->trained;
     }
     g_autofree const char **names = sm_experiment_names(cut->experiment, set);
-    sm_request_put(stage, "train_on", cJSON_CreateStringArray(names, __builtin_popcountll(set)));
+    sm_json_put(stage, "train_on", cJSON_CreateStringArray(names, __builtin_popcountll(set)));
     return set;
 }
 
@@ -163,12 +158,12 @@ cJSON *sm_request_first_stage(const SmExperiment *experiment, const SmVariant *v
         drop(config, "steps");
     const cJSON *member;
     cJSON_ArrayForEach (member, experiment->first_stage)
-        sm_request_put(config, member->string, cJSON_Duplicate(member, true));
+        sm_json_put(config, member->string, cJSON_Duplicate(member, true));
     Cut cut = {.experiment = experiment, .trained = auxiliary};
     cJSON *request = cut_config(&cut, config);
     cut_tasks(&cut, request, 0);
     if (sm_json_get(config, "seed"))
-        sm_request_put(request, "seed", cJSON_DetachItemFromObjectCaseSensitive(config, "seed"));
+        sm_json_put(request, "seed", cJSON_DetachItemFromObjectCaseSensitive(config, "seed"));
     return request;
 }
 
@@ -185,5 +180,5 @@ cJSON *sm_request_scoring(const SmExperiment *experiment, const SmVariant *varia
 void sm_request_set_steps(cJSON *request, int64_t n_steps) {
     cJSON *stages = sm_json_get(request, "stages");
     cJSON *last = cJSON_GetArrayItem(stages, cJSON_GetArraySize(stages) - 1);
-    sm_request_put(last ? last : request, "steps", cJSON_CreateNumber((double)n_steps));
+    sm_json_put(last ? last : request, "steps", cJSON_CreateNumber((double)n_steps));
 }

@@ -17,6 +17,3 @@ cJSON *sm_request_scoring(const SmExperiment *experiment, const SmVariant *varia
 
 /* Gives the last stage this many steps. */
 void sm_request_set_steps(cJSON *request, int64_t n_steps);
-
-/* Adds the member or replaces it, and takes ownership of the value. */
-void sm_request_put(cJSON *object, const char *key, cJSON *value);

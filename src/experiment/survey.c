@@ -1,11 +1,10 @@
 #include "experiment/survey.h"
 
-#include "base/log.h"
 #include "base/output.h"
-#include "base/stop.h"
-#include "data/sharding.h"
+#include "data/shard_format.h"
 #include "experiment/digest.h"
-#include "experiment/request.h"
+#include "experiment/json_edit.h"
+#include "experiment/shard_store.h"
 #include "train/operations.h"
 #include "train/run.h"
 #include "train/run_record.h"
@@ -13,28 +12,21 @@
 
 #include <string.h>
 
-enum { SHARDS_NAME_DIGITS = 16 };
-
-/* What a pairs file or shard folder holds, and where it is found. */
-typedef struct {
-    char *digest;
-    char *path, *path_from_run;
-} Shards;
-
 typedef struct {
     SmRun *run;                          /* never started: it holds the model's folder */
     const char *digest, *vectors_digest; /* the second may be NULL */
 } Model;
 
 struct SmSurveyor {
-    char *shard_root, *scratch;
-    bool is_trial;
-    GHashTable *surveys, *models, *shards, *model_digests;
+    char *scratch;
+    SmShardStore *shards;
+    GHashTable *surveys, *models, *model_digests;
 };
 
 static void free_survey(void *data) {
     SmSurvey *survey = data;
     cJSON_Delete(survey->request);
+    cJSON_Delete(survey->pins);
     g_free(survey->digest);
     g_free(survey->name);
     sm_config_free(survey->config);
@@ -47,26 +39,16 @@ static void free_model(void *data) {
     g_free(model);
 }
 
-static void free_shards(void *data) {
-    Shards *shards = data;
-    g_free(shards->digest);
-    g_free(shards->path);
-    g_free(shards->path_from_run);
-    g_free(shards);
-}
-
 SmSurveyor *sm_surveyor_new(const char *folder, bool is_trial, GError **error) {
     char *scratch = g_dir_make_tmp("spanmix-XXXXXX", error);
     if (!scratch)
         return NULL;
     SmSurveyor *surveyor = g_new(SmSurveyor, 1);
-    *surveyor = (SmSurveyor){g_build_filename(folder ? folder : scratch, SM_SHARDS_FOLDER, NULL),
-                             scratch,
-                             is_trial,
-                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_survey),
-                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_model),
-                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_shards),
-                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *surveyor = (SmSurveyor){
+        scratch, sm_shard_store_new(folder ? folder : scratch, is_trial ? scratch : NULL),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_survey),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_model),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     return surveyor;
 }
 
@@ -75,11 +57,10 @@ void sm_surveyor_free(SmSurveyor *surveyor) {
         return;
     g_hash_table_unref(surveyor->surveys);
     g_hash_table_unref(surveyor->models);
-    g_hash_table_unref(surveyor->shards);
+    sm_shard_store_free(surveyor->shards);
     g_hash_table_unref(surveyor->model_digests);
     sm_remove_tree(surveyor->scratch);
     g_free(surveyor->scratch);
-    g_free(surveyor->shard_root);
     g_free(surveyor);
 }
 
@@ -137,68 +118,15 @@ static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, c
     return model;
 }
 
-static char *digest_of(const SmOrigin *origin) {
-    g_autoptr(cJSON) fields = cJSON_CreateArray();
-    for (size_t i = 0; i < SM_ORIGIN_N_FIELDS; i++)
-        cJSON_AddItemToArray(fields, cJSON_CreateString(origin->values[i]));
-    return sm_digest_json(fields);
-}
-
-static bool take_folder(const char *path, const SmTokenizer *tokenizer,
-                        const SmWindowing *windowing, Shards *shards, GError **error) {
-    g_autoptr(SmDataset) dataset = sm_dataset_open(path, NULL, tokenizer, windowing, error);
-    if (!dataset)
-        return false;
-    SmOrigin origin = sm_origin(sm_dataset_digest(dataset), tokenizer);
-    *shards = (Shards){digest_of(&origin), g_strdup(path), g_strdup(path)};
-    return true;
-}
-
-static bool take_pairs(const SmSurveyor *surveyor, const char *path, const SmTokenizer *tokenizer,
-                       const SmWindowing *windowing, Shards *shards, GError **error) {
-    SmOrigin origin;
-    if (!sm_sharding_origin(path, tokenizer, &origin, error))
-        return false;
-    shards->digest = digest_of(&origin);
-    g_autofree char *name = g_strndup(shards->digest, SHARDS_NAME_DIGITS);
-    shards->path_from_run = g_build_filename("..", "..", SM_SHARDS_FOLDER, name, NULL);
-    shards->path = g_build_filename(surveyor->shard_root, name, NULL);
-    g_autoptr(SmDataset) present =
-        g_file_test(shards->path, G_FILE_TEST_IS_DIR)
-            ? sm_dataset_open(shards->path, NULL, tokenizer, windowing, NULL)
-            : NULL;
-    if (present)
+static bool pin_shard_folder(SmSurveyor *surveyor, SmSurvey *survey, const char *path,
+                             GError **error) {
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return true;
-    if (surveyor->is_trial) {
-        g_free(shards->path);
-        shards->path = g_build_filename(surveyor->scratch, name, NULL);
-    }
-    SmShardingCounts counts;
-    if (!sm_stop_check(error))
-        return false;
-    sm_log("sharding %s", path);
-    return sm_sharding_write(path, tokenizer, &origin, shards->path, SM_DEFAULT_SHARD_BYTES,
-                             &counts, error);
-}
-
-static const Shards *find_shards(SmSurveyor *surveyor, const char *path,
-                                 const SmTokenizer *tokenizer, const SmWindowing *windowing,
-                                 GError **error) {
-    SmOrigin tokens = sm_origin("", tokenizer);
-    g_autofree char *tokens_digest = digest_of(&tokens);
-    g_autofree char *key = g_strconcat(tokens_digest, path, NULL);
-    Shards *shards = g_hash_table_lookup(surveyor->shards, key);
-    if (shards)
-        return shards;
-    shards = g_new0(Shards, 1);
-    if (!(g_file_test(path, G_FILE_TEST_IS_DIR)
-              ? take_folder(path, tokenizer, windowing, shards, error)
-              : take_pairs(surveyor, path, tokenizer, windowing, shards, error))) {
-        free_shards(shards);
-        return NULL;
-    }
-    g_hash_table_insert(surveyor->shards, g_steal_pointer(&key), shards);
-    return shards;
+    g_autofree char *manifest = g_build_filename(path, SM_MANIFEST_FILE, NULL);
+    const char *digest = digest_model(surveyor, manifest, error);
+    if (digest)
+        sm_json_put(survey->pins, manifest, cJSON_CreateString(digest));
+    return digest;
 }
 
 /* Puts shards in the place of the pairs, and their digests into `essence`. */
@@ -209,16 +137,16 @@ static bool use_shards(SmSurveyor *surveyor, const Model *model, SmSurvey *surve
         for (SmSplit split = 0; split < SM_N_SPLITS; split++) {
             if (!task->paths[split])
                 continue;
-            const Shards *shards =
-                find_shards(surveyor, task->paths[split], model->run->model->tokenizer,
-                            &config->stages[0].windowing, error);
-            if (!shards)
+            const SmShards *shards = sm_shard_store_find(surveyor->shards, task->paths[split],
+                                                         model->run->model->tokenizer,
+                                                         &config->stages[0].windowing, error);
+            if (!shards || !pin_shard_folder(surveyor, survey, task->paths[split], error))
                 return false;
             task->paths[split] = shards->path;
-            sm_request_put(sm_json_get(sm_json_get(survey->request, "tasks"), task->name),
-                           sm_split_names[split], cJSON_CreateString(shards->path_from_run));
-            sm_request_put(sm_json_get(sm_json_get(essence, "tasks"), task->name),
-                           sm_split_names[split], cJSON_CreateString(shards->digest));
+            sm_json_put(sm_json_get(sm_json_get(survey->request, "tasks"), task->name),
+                        sm_split_names[split], cJSON_CreateString(shards->path_from_run));
+            sm_json_put(sm_json_get(sm_json_get(essence, "tasks"), task->name),
+                        sm_split_names[split], cJSON_CreateString(shards->digest));
         }
     return true;
 }
@@ -286,14 +214,17 @@ static bool fill_survey(SmSurveyor *surveyor, const SmVariant *variant, const ch
         return false;
     const SmConfig *config = survey->config;
     survey->seed = config->stages[0].seed;
-    sm_request_put(survey->request, "model", cJSON_CreateString(config->model));
+    sm_json_put(survey->request, "model", cJSON_CreateString(config->model));
 
     sm_run_record_remove_free_keys(essence);
-    sm_request_put(essence, "model", cJSON_CreateString(model->digest));
-    if (model->vectors_digest)
-        sm_request_put(essence, "word_vectors", cJSON_CreateString(model->vectors_digest));
-    sm_request_put(essence, "task_order",
-                   cJSON_CreateStringArray(config->task_names, (int)config->n_tasks));
+    sm_json_put(essence, "model", cJSON_CreateString(model->digest));
+    sm_json_put(survey->pins, config->model, cJSON_CreateString(model->digest));
+    if (model->vectors_digest) {
+        sm_json_put(essence, "word_vectors", cJSON_CreateString(model->vectors_digest));
+        sm_json_put(survey->pins, config->word_vectors, cJSON_CreateString(model->vectors_digest));
+    }
+    sm_json_put(essence, "task_order",
+                cJSON_CreateStringArray(config->task_names, (int)config->n_tasks));
     survey->digest = sm_digest_json(essence);
     return true;
 }
@@ -306,6 +237,7 @@ const SmSurvey *sm_survey(SmSurveyor *surveyor, const SmVariant *variant, const 
         return survey;
     survey = g_new0(SmSurvey, 1);
     survey->request = cJSON_Duplicate(request, true);
+    survey->pins = cJSON_CreateObject();
     if (!fill_survey(surveyor, variant, text, survey, error)) {
         free_survey(survey);
         return NULL;

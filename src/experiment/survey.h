@@ -1,14 +1,11 @@
-/* Checks a run's config against its model and data, as training would, and measures it. Each pairs
- * file is sharded once for the whole sweep. */
+/* Checks a run's config against its model and data, as training would, and measures it. */
 #pragma once
 #include "experiment/experiment.h"
-
-/* Below the sweep's folder. */
-#define SM_SHARDS_FOLDER "shards"
 
 typedef struct {
     /* Its tasks name shard folders, from a run's folder. It has no seed. */
     cJSON *request;
+    cJSON *pins; /* see pins.h */
     /* Equal for requests that train alike with one seed. Contents stand in for paths. */
     char *digest;
     char *name;                        /* of the tasks that it trains on, fit for a folder */

@@ -2,8 +2,10 @@
 
 #include "base/log.h"
 #include "base/output.h"
+#include "experiment/pins.h"
 #include "experiment/references.h"
 #include "experiment/run_state.h"
+#include "experiment/shard_store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,9 +15,9 @@
 
 #define LOCK_FILE ".spanmix-sweep"
 
-static const char *const written[] = {
-    SM_MANIFEST_NAME, SM_RUNS_FOLDER, SM_SHARDS_FOLDER, SM_GOLD_FOLDER, SM_BASELINES_FOLDER,
-    "slurm",          "report.json",  "report.md",      "report.csv",   "report.tex"};
+static const char *const written[] = {SM_RUNS_FOLDER,      SM_SHARDS_FOLDER, SM_GOLD_FOLDER,
+                                      SM_BASELINES_FOLDER, "slurm",          "report.json",
+                                      "report.md",         "report.csv",     "report.tex"};
 
 struct SmSweepFolder {
     char *path;
@@ -30,8 +32,11 @@ static bool holds(const char *folder, const char *name) {
 
 /* A copy of a sweep may lack the hidden file. */
 static bool check_is_ours(const char *folder, GError **error) {
-    g_autoptr(SmManifest) manifest = sm_manifest_read(folder, NULL);
-    for (size_t i = 0; !manifest && !holds(folder, LOCK_FILE) && i < G_N_ELEMENTS(written); i++)
+    if (holds(folder, SM_MANIFEST_NAME)) {
+        g_autoptr(SmManifest) manifest = sm_manifest_read(folder, error);
+        return manifest;
+    }
+    for (size_t i = 0; !holds(folder, LOCK_FILE) && i < G_N_ELEMENTS(written); i++)
         if (holds(folder, written[i]))
             return sm_bad_input(error,
                                 "%s/%s: not part of a sweep, and a sweep would write there; "
@@ -112,13 +117,20 @@ bool sm_sweep_folder_check(const SmManifest *manifest, GError **error) {
     return true;
 }
 
+static bool write_if_changed(const char *folder, const char *name, const cJSON *json,
+                             GError **error) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(cJSON) present = sm_json_read(path, NULL);
+    return cJSON_Compare(json, present, true) || sm_json_write(path, json, error);
+}
+
 static bool write_request(const SmSweepPlan *plan, size_t run, GError **error) {
     g_autofree char *folder = sm_manifest_path(plan->manifest, plan->manifest->runs[run].folder);
-    g_autofree char *path = g_build_filename(folder, SM_RUN_REQUEST, NULL);
     remove_from(folder, SM_RUN_FAILURE);
     g_autoptr(cJSON) request = sm_sweep_plan_request(plan, run);
-    g_autoptr(cJSON) present = sm_json_read(path, NULL);
-    return cJSON_Compare(request, present, true) || sm_json_write(path, request, error);
+    g_autoptr(cJSON) pins = sm_sweep_plan_pins(plan, run);
+    return write_if_changed(folder, SM_RUN_REQUEST, request, error) &&
+           write_if_changed(folder, SM_RUN_PINS, pins, error);
 }
 
 bool sm_sweep_folder_write(const SmSweepPlan *plan, GError **error) {

@@ -1,6 +1,7 @@
 #include "experiment/sweep_plan.h"
 
 #include "experiment/digest.h"
+#include "experiment/json_edit.h"
 #include "experiment/published.h"
 #include "experiment/request.h"
 
@@ -275,11 +276,20 @@ cJSON *sm_sweep_plan_request(const SmSweepPlan *plan, size_t index) {
     const SmSweepRun *runs = plan->manifest->runs, *run = &runs[index];
     const SmSurvey *survey = plan->surveys->pdata[index];
     cJSON *request = cJSON_Duplicate(survey->request, true);
-    sm_request_put(request, "seed", cJSON_CreateNumber((double)run->seed));
+    sm_json_put(request, "seed", cJSON_CreateNumber((double)run->seed));
     if (run->after != SM_NO_INDEX) {
         g_autofree char *model =
             g_build_filename("..", "..", runs[run->after].folder, "model", NULL);
-        sm_request_put(request, "model", cJSON_CreateString(model));
+        sm_json_put(request, "model", cJSON_CreateString(model));
     }
     return request;
+}
+
+/* After a first stage, a run reads that stage's model and not the config's. */
+cJSON *sm_sweep_plan_pins(const SmSweepPlan *plan, size_t index) {
+    const SmSurvey *survey = plan->surveys->pdata[index];
+    cJSON *pins = cJSON_Duplicate(survey->pins, true);
+    if (plan->manifest->runs[index].after != SM_NO_INDEX)
+        cJSON_DeleteItemFromObjectCaseSensitive(pins, survey->config->model);
+    return pins;
 }

@@ -20,3 +20,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmSweepPlan, sm_sweep_plan_free)
 
 /* The config of a run, with paths from its folder. The caller frees it. */
 cJSON *sm_sweep_plan_request(const SmSweepPlan *plan, size_t index);
+
+/* Its pins, which the caller frees. */
+cJSON *sm_sweep_plan_pins(const SmSweepPlan *plan, size_t index);

@@ -5,7 +5,15 @@
 
 #include <string.h>
 
-enum { MAX_VARIANTS = 1000 };
+enum { MAX_SETTINGS = 1000, MAX_VARIANTS_MIB = 32 };
+
+bool sm_variants_count_bytes(const cJSON *settings, size_t *n_bytes, GError **error) {
+    g_autofree char *text = sm_json_print(settings, false);
+    *n_bytes += strlen(text);
+    return *n_bytes <= (size_t)MAX_VARIANTS_MIB << 20 ||
+           sm_bad_input(error, "the settings of all variants take more than %d MiB",
+                        MAX_VARIANTS_MIB);
+}
 
 bool sm_override(cJSON *config, const char *assignment, GError **error) {
     g_auto(GStrv) parts = g_strsplit_set(assignment, ".=", 4);
@@ -21,6 +29,8 @@ bool sm_override(cJSON *config, const char *assignment, GError **error) {
 bool sm_override_all(cJSON *config, const cJSON *values, GError **error) {
     if (!cJSON_IsObject(values))
         return sm_bad_input(error, "expected an object of config keys and their values");
+    if (cJSON_GetArraySize(values) > MAX_SETTINGS)
+        return sm_bad_input(error, "more than %d keys", MAX_SETTINGS);
     const cJSON *member;
     cJSON_ArrayForEach (member, values) {
         g_autofree char *value = sm_json_print(member, false);
@@ -58,6 +68,8 @@ static char *label_of(const cJSON *axis, const cJSON *choice) {
 static bool add_value(cJSON *values, const char *key, const cJSON *value, GError **error) {
     if (sm_json_get(values, key))
         return sm_bad_input(error, "\"%s\" is varied twice", key);
+    if (cJSON_GetArraySize(values) == MAX_SETTINGS)
+        return sm_bad_input(error, "more than %d keys", MAX_SETTINGS);
     return cJSON_AddItemToObject(values, key, cJSON_Duplicate(value, true));
 }
 
@@ -82,18 +94,23 @@ static bool add_choice(GArray *variants, const SmVariant *before, const cJSON *a
     return true;
 }
 
-static bool cross(GArray **variants, const cJSON *axis, GError **error) {
+static bool cross(GArray **variants, const cJSON *axis, size_t *n_bytes, GError **error) {
     if (!axis->child)
         return sm_bad_input(error, "expected a list of values, or an object of named settings");
-    if ((size_t)cJSON_GetArraySize(axis) * (*variants)->len > MAX_VARIANTS)
-        return sm_bad_input(error, "there are more than %d combinations", MAX_VARIANTS);
+    if ((size_t)cJSON_GetArraySize(axis) * (*variants)->len > SM_MAX_VARIANTS)
+        return sm_bad_input(error, "there are more than %d combinations", SM_MAX_VARIANTS);
     g_autoptr(GArray) before = *variants;
     *variants = variants_new();
     for (guint i = 0; i < before->len; i++) {
         const cJSON *choice;
-        cJSON_ArrayForEach (choice, axis)
+        cJSON_ArrayForEach (choice, axis) {
             if (!add_choice(*variants, &g_array_index(before, SmVariant, i), axis, choice, error))
                 return false;
+            const SmVariant *added = &g_array_index(*variants, SmVariant, (*variants)->len - 1);
+            *n_bytes += strlen(added->label);
+            if (!sm_variants_count_bytes(added->values, n_bytes, error))
+                return false;
+        }
     }
     return true;
 }
@@ -106,9 +123,10 @@ GArray *sm_variants_read(const cJSON *vary, GError **error) {
     g_autoptr(GArray) variants = variants_new();
     SmVariant plain = {.label = g_strdup(""), .values = cJSON_CreateObject()};
     g_array_append_val(variants, plain);
+    size_t n_bytes = 0;
     const cJSON *axis;
     cJSON_ArrayForEach (axis, vary)
-        if (!cross(&variants, axis, error)) {
+        if (!cross(&variants, axis, &n_bytes, error)) {
             g_prefix_error(error, "vary.%s: ", axis->string);
             return NULL;
         }

@@ -2,6 +2,8 @@
 #include "eval/coref/conll_files.h"
 #include "eval/spans.h"
 
+#include <string.h>
+
 /* The order within a cell, which lets a closing bracket find its own opening. */
 typedef enum { OPENS, OPENS_AND_CLOSES, CLOSES } Role;
 
@@ -72,21 +74,37 @@ static void write_document(FILE *stream, const char *title, guint part, const Sm
     fputs("\n#end document\n", stream);
 }
 
+/* `convert` leaves out an OntoNotes part that has no mentions, so counting articles would shift the
+ * later parts. Their questions' ids, "TITLE/PART:START-END", still tell. */
+static guint part_of(const SmItem *item, guint otherwise) {
+    const char *id = item->question->id, *title = item->article->title;
+    if (!g_str_has_prefix(id, title) || id[strlen(title)] != '/')
+        return otherwise;
+    const char *digits = id + strlen(title) + 1;
+    size_t n_digits = strspn(digits, G_CSET_DIGITS);
+    bool is_part = n_digits > 0 && n_digits < 10 && digits[n_digits] == ':';
+    return is_part ? (guint)g_ascii_strtoull(digits, NULL, 10) : otherwise;
+}
+
 static void write_documents(SmOutput *output, const SmScores *scores,
                             GArray *(*cluster)(const GPtrArray *links)) {
     const SmGold *gold = scores->gold;
     g_autoptr(GHashTable) n_parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; output && i < gold->n_items;) {
-        const SmArticle *article = gold->items[i].article;
-        g_autoptr(GPtrArray) links = g_ptr_array_new();
-        for (size_t end = sm_gold_article_end(gold, i); i < end; i++)
-            g_ptr_array_add(links, &scores->links[i]);
-        g_autoptr(GArray) members = cluster(links);
+    size_t item = 0;
+    for (guint a = 0; output && a < gold->articles->len; a++) {
+        const SmArticle *article = gold->articles->pdata[a];
         /* The header keeps its spaces, since scorers pair documents by it. */
         char *name =
             g_strdelimit(g_strdup(*article->title ? article->title : "untitled"), "\r\n", ' ');
         guint part = GPOINTER_TO_UINT(g_hash_table_lookup(n_parts, name));
-        write_document(sm_output_stream(output), name, part, article->document, members);
+        g_autoptr(GPtrArray) links = g_ptr_array_new();
+        for (; item < gold->n_items && gold->items[item].article == article; item++)
+            g_ptr_array_add(links, &scores->links[item]);
+        if (links->len > 0) {
+            g_autoptr(GArray) members = cluster(links);
+            part = part_of(&gold->items[item - 1], part);
+            write_document(sm_output_stream(output), name, part, article->document, members);
+        }
         g_hash_table_insert(n_parts, name, GUINT_TO_POINTER(part + 1));
     }
 }

@@ -164,16 +164,6 @@ double sm_tally_score(const SmTally *tally) {
     return tally->score(totals);
 }
 
-void sm_moments_add(SmMoments *moments, double value) {
-    double step = value - moments->mean;
-    moments->mean += step / ++moments->n;
-    moments->squares += step * (value - moments->mean);
-}
-
-double sm_moments_variance(const SmMoments *moments) {
-    return moments->n > 1 ? moments->squares / (moments->n - 1) : NAN;
-}
-
 SmMoments sm_tallies_moments(const GPtrArray *tallies) {
     SmMoments moments = {0};
     for (guint r = 0; r < tallies->len; r++)

@@ -1,6 +1,7 @@
 /* One run's metric as counts that add up over units, so that units can be resampled or swapped. */
 #pragma once
 #include "eval/scores.h"
+#include "eval/statistics/moments.h"
 
 /* What is taken to be drawn independently. */
 typedef enum { SM_UNIT_DOCUMENT, SM_UNIT_QUESTION } SmUnit;
@@ -34,16 +35,6 @@ GPtrArray *sm_tallies_new(void);
 
 /* The score over all units. */
 double sm_tally_score(const SmTally *tally);
-
-/* A running mean and sample variance, by Welford's method. It starts as {0}. */
-typedef struct {
-    double n, mean, squares;
-} SmMoments;
-
-void sm_moments_add(SmMoments *moments, double value);
-
-/* NAN with fewer than two values. */
-double sm_moments_variance(const SmMoments *moments);
 
 /* Of the runs' scores. */
 SmMoments sm_tallies_moments(const GPtrArray *tallies);

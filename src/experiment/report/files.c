@@ -32,19 +32,11 @@ static bool add_arm(cJSON *section, const char *role, SmFiles files, SmGroup *gr
     return true;
 }
 
-static bool add_slicings(SmExam *exam, const char *gold_path, const SmReportOptions *options,
-                         GError **error) {
-    for (char **name = options->attributes; name && *name; name++)
-        if (!sm_slicings_add_attribute(exam->slicings, exam->gold, *name, error))
-            return sm_fail_at(error, "%s: ", gold_path);
-    return !options->labels ||
-           sm_slicings_add_labels(exam->slicings, exam->gold, options->labels, error);
-}
-
 cJSON *sm_report_files(const char *gold_path, const SmKind *kind, SmFiles system, SmFiles reference,
                        const SmReportOptions *options, GError **error) {
     g_autoptr(SmExam) exam = sm_exam_load(gold_path, kind, options, error);
-    if (!exam || !add_slicings(exam, gold_path, options, error))
+    if (!exam || !sm_slicings_add_all(exam->slicings, exam->gold, gold_path, options->attributes,
+                                      options->labels, error))
         return NULL;
     g_autofree char *name = g_utf8_make_valid(gold_path, -1);
     g_autoptr(cJSON) report = sm_comparison_new_report("", options);
@@ -56,6 +48,7 @@ cJSON *sm_report_files(const char *gold_path, const SmKind *kind, SmFiles system
         return NULL;
     sm_comparison_add(report, section, (SmSide){0, ours}, (SmSide){1, theirs}, &options->test);
     sm_comparison_correct(report);
-    sm_report_add_sentences(report);
+    sm_report_add_verdicts(report);
+    sm_report_add_notes(report);
     return g_steal_pointer(&report);
 }

@@ -1,6 +1,7 @@
 /* What the files that build and render a report share. */
 #pragma once
 #include "eval/table.h"
+#include "experiment/json_edit.h"
 #include "experiment/report/report.h"
 
 /* Reading a report. An absent member is "", NAN or NULL. */
@@ -32,8 +33,9 @@ typedef struct {
 } SmShownP;
 SmShownP sm_report_show_p(double p);
 
-/* Adds each section's "verdicts" and the report's "notes", once its p-values are corrected. */
-void sm_report_add_sentences(cJSON *report);
+/* Each section's "verdicts", and the report's "notes". Both need the corrected p-values. */
+void sm_report_add_verdicts(cJSON *report);
+void sm_report_add_notes(cJSON *report);
 
 /* Adds a sample of the questions, with the gold spans and those of two prediction files. */
 bool sm_report_add_examples(cJSON *examples, const SmExam *exam, const char *reference_path,

@@ -84,8 +84,7 @@ static void add_summary_row(SmTable *table, const cJSON *section, const cJSON *c
     const char *split = sm_report_text(section, "split");
     g_autofree char *name = sm_report_section_name(section);
     g_autofree char *score = g_strjoin(" ", split, sm_report_text(section, "metric"), NULL);
-    sm_table_row(table);
-    sm_table_text(table, name);
+    sm_table_labelled_row(table, name);
     sm_table_text(table, score);
     add_arm_score(table, section, sm_json_get(section, "baseline"), split);
     add_arm_score(table, section, sm_report_find_arm(section, "single", false), split);
@@ -130,8 +129,7 @@ static void add_arm_row(SmTable *table, const cJSON *section, const cJSON *arm) 
     const cJSON *run;
     cJSON_ArrayForEach (run, sm_json_get(arm, "runs"))
         n_missing += cJSON_IsFalse(sm_json_get(run, "finished"));
-    sm_table_row(table);
-    sm_table_text(table, sm_report_text(arm, "label"));
+    sm_table_labelled_row(table, sm_report_text(arm, "label"));
     if (isnan(n_finished)) {
         sm_table_text(table, "");
         sm_table_text(table, "");
@@ -166,8 +164,7 @@ static void add_files(const Page *page, const cJSON *section) {
     g_autoptr(SmTable) table = sm_table_with_header("", "files", sm_report_text(section, "metric"));
     const cJSON *arm;
     cJSON_ArrayForEach (arm, sm_json_get(section, "arms")) {
-        sm_table_row(table);
-        sm_table_text(table, sm_report_text(arm, "role"));
+        sm_table_labelled_row(table, sm_report_text(arm, "role"));
         sm_table_text(table, sm_report_text(arm, "label"));
         add_arm_score(table, section, arm, "test");
     }
@@ -185,8 +182,7 @@ static void add_comparisons(const Page *page, const cJSON *section) {
     cJSON_ArrayForEach (comparison, comparisons) {
         const cJSON *interval = sm_json_get(comparison, "interval");
         const char *role = sm_report_text(sm_report_arm(section, comparison, "reference"), "role");
-        sm_table_row(table);
-        sm_table_text(table, short_name(page, sm_report_arm(section, comparison, "arm")));
+        sm_table_labelled_row(table, short_name(page, sm_report_arm(section, comparison, "arm")));
         sm_table_text(table, g_str_equal(role, "single") ? "alone" : role);
         sm_table_figures(table, "%+.2f", sm_report_number(comparison, "difference"));
         if (isnan(sm_report_number(interval, "low")))
@@ -225,8 +221,7 @@ static void add_slices(const Page *page, const cJSON *section, const char *name)
     if (cursors->len == 0)
         return;
     for (const cJSON *first; (first = cursors->pdata[0]);) {
-        sm_table_row(table);
-        sm_table_text(table, first->string);
+        sm_table_labelled_row(table, first->string);
         sm_table_number(table, sm_report_number(first, "questions"), 0);
         for (guint i = 0; i < cursors->len; i++) {
             const cJSON *slice = cursors->pdata[i];
@@ -242,8 +237,7 @@ static void add_published(const Page *page, const cJSON *section) {
     const cJSON *figure;
     cJSON_ArrayForEach (figure, sm_json_get(section, "published")) {
         g_autofree char *score = sm_report_published_score(figure);
-        sm_table_row(table);
-        sm_table_text(table, sm_report_text(figure, "label"));
+        sm_table_labelled_row(table, sm_report_text(figure, "label"));
         sm_table_text(table, score);
         add_score(table, sm_report_number(figure, "ours"), NAN);
         add_score(table, sm_report_number(figure, "value"), NAN);
@@ -280,14 +274,12 @@ static void add_missing(const Page *page, const cJSON *missing) {
         const char *state = sm_report_text(run, "state");
         if (g_str_equal(state, "waiting") && ++n_waiting > MAX_WAITING_SHOWN)
             continue;
-        sm_table_row(table);
-        sm_table_text(table, sm_report_text(run, "folder"));
+        sm_table_labelled_row(table, sm_report_text(run, "folder"));
         sm_table_text(table, state);
     }
     if (n_waiting > MAX_WAITING_SHOWN) {
         g_autofree char *rest = g_strdup_printf("and %d more", n_waiting - MAX_WAITING_SHOWN);
-        sm_table_row(table);
-        sm_table_text(table, rest);
+        sm_table_labelled_row(table, rest);
         sm_table_text(table, "waiting");
     }
     add_heading(page, 2, "Missing runs");

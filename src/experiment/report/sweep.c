@@ -372,6 +372,7 @@ cJSON *sm_report_sweep(const char *folder, const SmReportOptions *options, GErro
     if (!check_all_used(&sweep, error))
         return NULL;
     sm_comparison_correct(report);
-    sm_report_add_sentences(report);
+    sm_report_add_verdicts(report);
+    sm_report_add_notes(report);
     return g_steal_pointer(&report);
 }

@@ -68,6 +68,10 @@ static bool is_gain(Evidence evidence) {
            (!evidence.control || has_outcome(evidence.control, "gain"));
 }
 
+static bool is_replicated_loss(const cJSON *comparison) {
+    return has_outcome(comparison, "loss") && covers_seeds(comparison);
+}
+
 static bool is_replicated(Evidence evidence) {
     return covers_seeds(evidence.single) && (!evidence.control || covers_seeds(evidence.control));
 }
@@ -77,9 +81,9 @@ static void write_finding(const Writer *writer, const Method *method, Evidence e
     bool is_loss = has_outcome(evidence.single, "loss");
     bool is_higher = has_outcome(evidence.single, "gain");
     bool has_helped = is_gain(evidence) && !evidence.lacks_control;
-    if (is_loss && covers_seeds(evidence.single)) {
+    if (is_replicated_loss(evidence.single)) {
         verb = "hurt";
-    } else if (has_outcome(evidence.control, "loss") && covers_seeds(evidence.control)) {
+    } else if (is_replicated_loss(evidence.control)) {
         verb = "did worse for";
         reservation = " than training alone for as many updates";
     } else if (has_helped && is_replicated(evidence)) {
@@ -118,21 +122,31 @@ static void write_chosen(const Writer *writer, const Method *method, const cJSON
     g_string_append(writer->text, ". ");
 }
 
+static void list_arm(GString *list, const cJSON *arm, const char *remark) {
+    g_string_append_printf(list, "%s%s%s", list->len ? "; " : "", sm_report_text(arm, "label"),
+                           remark);
+}
+
 static void write_method(const Writer *writer, const Method *method) {
     const cJSON *section = writer->section, *arm;
     const cJSON *chosen = sm_report_find_arm(section, method->role, true);
     g_autofree char *name = sm_report_section_name(section);
     g_autoptr(GString) gains = g_string_new(NULL);
+    g_autoptr(GString) losses = g_string_new(NULL);
     size_t n_tested = 0;
     cJSON_ArrayForEach (arm, sm_json_get(section, "arms")) {
         Evidence evidence = evidence_for(section, arm);
         if (!has_role(arm, method->role) || !evidence.single)
             continue;
         n_tested++;
-        if (arm != chosen && is_gain(evidence) && is_replicated(evidence) &&
-            !evidence.lacks_control)
-            g_string_append_printf(gains, "%s%s", gains->len ? "; " : "",
-                                   sm_report_text(arm, "label"));
+        if (arm == chosen)
+            continue;
+        if (is_gain(evidence) && is_replicated(evidence) && !evidence.lacks_control)
+            list_arm(gains, arm, "");
+        else if (is_replicated_loss(evidence.single))
+            list_arm(losses, arm, "");
+        else if (is_replicated_loss(evidence.control))
+            list_arm(losses, arm, " (than its control)");
     }
     if (n_tested == 0)
         g_string_append_printf(writer->text, "%s cannot be judged for %s %s. ", method->name, name,
@@ -150,6 +164,9 @@ static void write_method(const Writer *writer, const Method *method) {
     if (gains->len)
         g_string_append_printf(writer->text, "Not chosen, but significantly better: %s. ",
                                gains->str);
+    if (losses->len)
+        g_string_append_printf(writer->text, "Not chosen, and significantly worse: %s. ",
+                               losses->str);
 }
 
 static bool is_provisional(const cJSON *section) {
@@ -197,87 +214,7 @@ static void write_files_verdict(const Writer *writer) {
     end_verdict(writer);
 }
 
-static void add_note(cJSON *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void add_note(cJSON *report, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    g_autofree char *note = g_strdup_vprintf(format, args);
-    va_end(args);
-    cJSON_AddItemToArray(sm_json_get(report, "notes"), cJSON_CreateString(note));
-}
-
-static void add_method_notes(cJSON *report) {
-    const cJSON *method = sm_json_get(report, "method");
-    const char *unit = sm_report_text(method, "unit");
-    double family_size = sm_report_number(method, "family_size");
-    add_note(report, "Scores are percentages: the mean ± the standard deviation over seeds.");
-    if (family_size == 0)
-        return;
-    add_note(
-        report,
-        "The tests are two-sided. \"p models\" is paired approximate randomisation over %ss: "
-        "it asks whether these trained models would differ on other %ss. The interval and "
-        "\"p seeds\" also allow for training again with other seeds; brackets mean that a side has "
-        "only one, whose luck they leave out. A difference is significant if the larger p is at "
-        "most %g%s.",
-        unit, unit, sm_report_number(method, "alpha"),
-        family_size > 1 ? " after Holm's correction" : "");
-    if (family_size > 1)
-        add_note(report,
-                 "The correction is over all %.0f comparisons that the sweep plans, for all its "
-                 "targets. Intervals are not corrected.",
-                 family_size);
-}
-
-static bool shares_first_stage(const cJSON *section) {
-    const cJSON *arm;
-    cJSON_ArrayForEach (arm, sm_json_get(section, "arms")) {
-        const cJSON *run = sm_json_get(arm, "runs")->child;
-        const char *first_stage = sm_report_text(run, "after");
-        if (*first_stage && g_str_equal(first_stage, sm_report_text(run->next, "after")))
-            return true;
-    }
-    return false;
-}
-
-/* The warnings about single files are no part of a saved report. */
-static void add_gap_notes(cJSON *report, const cJSON *section, const char *name) {
-    const cJSON *arm, *scores;
-    cJSON_ArrayForEach (arm, sm_json_get(section, "arms"))
-        cJSON_ArrayForEach (scores, sm_json_get(arm, "scores"))
-            if (sm_report_number(scores, "unanswered") > 0)
-                add_note(report,
-                         "For %s, %s lacks %.0f of its %s predictions, which count as wrong.", name,
-                         sm_report_text(arm, "label"), sm_report_number(scores, "unanswered"),
-                         scores->string);
-}
-
-static void add_section_notes(cJSON *report, const cJSON *section) {
-    const cJSON *method = sm_json_get(report, "method");
-    const cJSON *comparison = sm_json_get(section, "comparisons")->child;
-    g_autofree char *name = sm_report_section_name(section);
-    double n_units = sm_report_number(comparison, "units");
-    double least_p =
-        fmax(pow(2, 1 - n_units),
-             n_units > SM_MAX_EXACT_UNITS ? 1 / (sm_report_number(method, "resamples") + 1) : 0);
-    if (least_p * sm_report_number(method, "family_size") > sm_report_number(method, "alpha"))
-        add_note(report,
-                 "For %s, there are too few %ss for even the largest difference to be significant "
-                 "by itself.",
-                 name, n_units > SM_MAX_EXACT_UNITS ? "resample" : sm_report_text(method, "unit"));
-    if (g_str_equal(sm_report_text(section, "split"), "dev"))
-        add_note(report, "The tests of %s are on dev, since it has no test split.", name);
-    add_gap_notes(report, section, name);
-    if (shares_first_stage(section))
-        add_note(
-            report,
-            "The seeds of %s share a first stage, so their spread leaves out that stage's luck.",
-            name);
-}
-
-void sm_report_add_sentences(cJSON *report) {
-    cJSON_AddArrayToObject(report, "notes");
-    add_method_notes(report);
+void sm_report_add_verdicts(cJSON *report) {
     cJSON *section;
     cJSON_ArrayForEach (section, sm_json_get(report, "sections")) {
         g_autoptr(GString) text = g_string_new(NULL);
@@ -287,6 +224,5 @@ void sm_report_add_sentences(cJSON *report) {
             write_files_verdict(&writer);
         else
             write_sweep_verdicts(&writer);
-        add_section_notes(report, section);
     }
 }
