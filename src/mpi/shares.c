@@ -80,7 +80,12 @@ static void wait_for_posted(SmShares *shares, const char *what) {
     g_array_set_size(shares->requests, 0);
 }
 
-/* Each rank starts with its next neighbour, so that no rank is everyone's first. */
+/* Each rank starts with its next neighbour, so that no rank is everyone's first.
+ *
+ * It posts its sends to a peer before its receives. MPI sends a long message only once the
+ * receiver has cleared it, and on TCP that clearance queues behind the receiver's own data. If a
+ * rank cleared the peer's messages before announcing its own, the two directions would take turns.
+ */
 static size_t nth_peer(const SmShares *shares, size_t n) {
     return (shares->rank + n) % shares->n_ranks;
 }
@@ -90,10 +95,10 @@ static void move(SmShares *shares, Flat flat, size_t slice, SmRoute route) {
     bool from_owners = route != SM_ROOT_TO_OWNERS;
     for (size_t n = 1; n < shares->n_ranks; n++) {
         size_t peer = nth_peer(shares, n);
-        if (route == SM_OWNERS_TO_ALL || shares->rank == 0)
-            post(shares, from_owners ? RECEIVE : SEND, peer, flat, share_of(shares, slice, peer));
         if (route == SM_OWNERS_TO_ALL || peer == 0)
             post(shares, from_owners ? SEND : RECEIVE, peer, flat, own);
+        if (route == SM_OWNERS_TO_ALL || shares->rank == 0)
+            post(shares, from_owners ? RECEIVE : SEND, peer, flat, share_of(shares, slice, peer));
     }
     wait_for_posted(shares, "the other ranks' shares of the model");
 }
@@ -121,8 +126,8 @@ void sm_shares_sum_gradient(SmShares *shares, size_t slice) {
     SmSlice own = share_of(shares, slice, shares->rank);
     for (size_t n = 1; n < shares->n_ranks; n++) {
         size_t peer = nth_peer(shares, n);
-        post(shares, RECEIVE, peer, inbox, (SmSlice){(n - 1) * own.size, own.size});
         post(shares, SEND, peer, gradients, share_of(shares, slice, peer));
+        post(shares, RECEIVE, peer, inbox, (SmSlice){(n - 1) * own.size, own.size});
     }
     wait_for_posted(shares, "the other ranks' gradients");
     for (size_t n = 1; n < shares->n_ranks; n++)
