@@ -10,15 +10,17 @@
 #include <string.h>
 
 /* Evaluation packs consecutive windows into chunks, the same ones on any number of ranks. Between
- * rounds it can stop. */
+ * rounds it can stop, but the ranks also wait there for the slowest. So a small model's round gives
+ * each rank more than the least number of chunks, up to a few seconds of one core's work. */
 enum { EVAL_CHUNK_TOKENS = 1536, EVAL_CHUNK_WINDOWS = 64, EVAL_CHUNKS_PER_RANK = 2 };
+static const double EVAL_FLOPS_PER_RANK = 3e11;
 
 struct SmTeam {
     SmWorker worker;
     SmPlanner *planner;
     SmBatch *round;
     size_t *chunk_of; /* per window of the round */
-    size_t eval_chunk_tokens, eval_round_chunks;
+    size_t eval_chunk_tokens;
     double longest_order;
 };
 
@@ -35,8 +37,7 @@ SmTeam *sm_team_new(const SmTeamOptions *options, GError **error) {
     g_autoptr(SmTeam) team = g_new0(SmTeam, 1);
     team->eval_chunk_tokens =
         MIN(options->chunk_tokens, MAX(options->max_length, (size_t)EVAL_CHUNK_TOKENS));
-    team->eval_round_chunks = EVAL_CHUNKS_PER_RANK * sm_world_size();
-    size_t round_windows = team->eval_round_chunks * EVAL_CHUNK_WINDOWS;
+    size_t round_windows = EVAL_CHUNKS_PER_RANK * sm_world_size() * EVAL_CHUNK_WINDOWS;
     size_t max_examples = MAX(options->max_batch, round_windows);
 
     team->worker.description = describe_model(options);
@@ -102,6 +103,17 @@ SmStepResult sm_team_train(SmTeam *team, const SmBatch *batch, const SmUpdate *u
     return (SmStepResult){team->worker.losses, team->worker.gradient_norm};
 }
 
+/* A round grows by a chunk for every rank, while it has room for the fullest ones. */
+static bool round_is_full(const SmTeam *team, size_t n_chunks) {
+    size_t n_ranks = sm_world_size(), n_each = n_chunks / n_ranks;
+    if (n_chunks % n_ranks != 0 || n_each < EVAL_CHUNKS_PER_RANK)
+        return false;
+    double chunk_flops =
+        team->worker.replica->encoder->cost.per_token * (double)team->eval_chunk_tokens;
+    return (double)(n_each + 1) * chunk_flops > EVAL_FLOPS_PER_RANK ||
+           team->round->n_examples > (EVAL_CHUNKS_PER_RANK - 1) * n_ranks * EVAL_CHUNK_WINDOWS;
+}
+
 /* Reads as many of the windows as make a round. */
 static bool read_round(SmTeam *team, SmDataset *dataset, int32_t head, const size_t *windows,
                        size_t n_windows, GError **error) {
@@ -111,7 +123,7 @@ static bool read_round(SmTeam *team, SmDataset *dataset, int32_t head, const siz
         size_t length = (size_t)sm_dataset_window_length(dataset, windows[i]);
         if (chunk_tokens + length > team->eval_chunk_tokens ||
             chunk_windows == EVAL_CHUNK_WINDOWS) {
-            if (++chunk == team->eval_round_chunks)
+            if (round_is_full(team, ++chunk))
                 break;
             chunk_tokens = chunk_windows = 0;
         }
