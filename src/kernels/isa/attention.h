@@ -114,6 +114,7 @@ static void attention_forward(const SmAttentionHead *head, float *scratch) {
         for (size_t i = 0; i < n_rows; i++) {
             float *row = scores + i * stride;
             Mask mask = mask_of_row(head->dropout, first + i);
+            fetch_row(head->out + (first + i) * head->out_stride, head->size);
             hide_padding(row, n, packing.n_keys);
             head->log_sums[first + i] = head->dropout.rate > 0
                                             ? weigh_row(row, packing.n_keys, mask, true, sums + i)
@@ -162,11 +163,14 @@ static void attention_backward(const SmAttentionHead *head, const float *d_out, 
     for (size_t first = 0; first < n; first += BLOCK_ROWS) {
         size_t n_rows = n - first < BLOCK_ROWS ? n - first : BLOCK_ROWS;
         float out_dots[BLOCK_ROWS];
-        for (size_t i = 0, at = first * head->out_stride; i < n_rows; i++, at += head->out_stride)
+        for (size_t i = 0, at = first * head->out_stride; i < n_rows; i++, at += head->out_stride) {
+            fetch_row(head->out + at + ROWS_AHEAD * head->out_stride, head->size);
             out_dots[i] = dot(d_out + at, head->out + at, head->size);
+        }
         multiply(scores, stride, q + first * size, size, k_t, stride, n_rows, n, head->size);
         multiply(d_scores, stride, d_o + first * size, size, v_t, stride, n_rows, n, head->size);
         for (size_t i = 0; i < n_rows; i++) {
+            fetch_row(dq + (first + i) * head->qkv_stride, head->size);
             hide_padding(scores + i * stride, n, packing.n_keys);
             differentiate_row(scores + i * stride, d_scores + i * stride, packing.n_keys,
                               mask_of_row(head->dropout, first + i), head->log_sums[first + i],
@@ -179,6 +183,8 @@ static void attention_backward(const SmAttentionHead *head, const float *d_out, 
             copy_scaled(dq + (first + i) * head->qkv_stride, dq_block + i * size, head->size, 1);
     }
     for (size_t i = 0; i < n; i++) {
+        fetch_row(dk + (i + ROWS_AHEAD) * head->qkv_stride, head->size);
+        fetch_row(dv + (i + ROWS_AHEAD) * head->qkv_stride, head->size);
         copy_scaled(dk + i * head->qkv_stride, dk_sums + i * size, head->size, 1 / LOG2_E);
         copy_scaled(dv + i * head->qkv_stride, dv_sums + i * size, head->size, 1);
     }
