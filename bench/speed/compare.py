@@ -66,6 +66,7 @@ def setups_for(case: str, model: Path, work: Workload, scratch: Path, cluster: s
         ]
     if case == "network":
         return [
+            Setup("local spanmix", f"spanmix {layout(2)}, shared memory", partial(ours, 2)),
             Setup("spanmix", f"spanmix {layout(2)}", partial(ours, 2, cluster=cluster)),
             Setup("peer", f"PyTorch {layout(2)}", partial(peer, 2, TUNED, cluster=cluster)),
         ]
