@@ -1,7 +1,7 @@
 """Time to a dev F1 on long documents, keeping all answerless windows or a share of them.
 
 Trains MiniLM-L6 on VP ellipsis with whole documents as contexts, and prints the seeds' mean dev
-F1 after each quarter of the steps, beside the time spent on them.
+F1 at evenly spaced steps, beside the time spent on them.
 """
 
 import argparse
@@ -28,11 +28,13 @@ CONFIG = {
 }
 
 
-def learning_curve(folder: Path, share: str, seed: int, steps: int) -> list[tuple[float, float]]:
+def learning_curve(
+    folder: Path, share: str, seed: int, args: argparse.Namespace
+) -> list[tuple[float, float]]:
     """Dev F1 and the seconds of training so far, at each evaluation."""
     run = folder / f"{share}-{seed}"
     settings = [f"--set=answerless_windows={share}", f"--set=seed={seed}"]
-    settings += [f"--set=steps={steps}", f"--set=eval_every={steps // 4}"]
+    settings += [f"--set=steps={args.steps}", f"--set=eval_every={args.eval_every}"]
     subprocess.run(
         [PROGRAM, "train", folder / "config.json", "-o", run, *settings],
         check=True,
@@ -59,6 +61,7 @@ def main() -> None:
     parser.add_argument("--shares", nargs="+", default=["keep", "0.1"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--steps", type=int, default=120)
+    parser.add_argument("--eval-every", type=int, default=30)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -70,7 +73,7 @@ def main() -> None:
             command = [*map(str, labels), *texts, *options, f"--output={folder / split}.json"]
             subprocess.run(command, check=True)
         for share in args.shares:
-            curves = [learning_curve(folder, share, seed, args.steps) for seed in args.seeds]
+            curves = [learning_curve(folder, share, seed, args) for seed in args.seeds]
             cells = map(cell, zip(*curves, strict=True))
             print(f"| {share} | {' | '.join(cells)} |", flush=True)
 
