@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
         }
     printf("GFLOP/s: peak %.1f", sm_measure_peak_flops(sm_kernels_supported()[0]) / 1e9);
     for (int method = 0; method < n_methods; method++)
-        printf(", %s %.1f", (const char *[]){"blas", "packed", "strassen"}[method],
+        printf(", %s %.1f", sm_products_name((SmProductMethod)method),
                sm_median_rate(rates[method], ROUNDS) / 1e9);
     putchar('\n');
     sm_array_free(inputs.floats);

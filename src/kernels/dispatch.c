@@ -1,7 +1,5 @@
 #include "kernels/dispatch.h"
 
-#include "kernels/gemm.h"
-
 #include <omp.h>
 #include <string.h>
 
@@ -23,7 +21,7 @@ const SmKernels *const *sm_kernels_supported(void) {
 #endif
 }
 
-static const SmKernels *select_variant(GError **error) {
+const SmKernels *sm_kernels_select(GError **error) {
     const char *wanted = g_getenv("SPANMIX_KERNELS");
     g_autoptr(GString) names = g_string_new(NULL);
     for (const SmKernels *const *variant = sm_kernels_supported(); *variant; variant++) {
@@ -39,34 +37,30 @@ bool sm_kernels_can_pack_products(void) {
     return sm_kernels_supported()[1] != NULL; /* any variant besides the portable one means AVX2 */
 }
 
-typedef struct {
-    const char *name;
-    SmProductMethod method;
-} Method;
-
-static const Method methods[] = {
-    {"blas", SM_PRODUCTS_BLAS},
-    {"packed", SM_PRODUCTS_PACKED},
-    {"strassen", SM_PRODUCTS_STRASSEN},
+static const char *const method_names[] = {
+    [SM_PRODUCTS_BLAS] = "blas",
+    [SM_PRODUCTS_PACKED] = "packed",
+    [SM_PRODUCTS_STRASSEN] = "strassen",
 };
 
-/* With wider vectors than our own product's, or narrower, BLAS is the safer choice. */
-static bool select_products(const SmKernels *kernels, GError **error) {
-    const char *wanted = g_getenv("SPANMIX_PRODUCTS");
-    if (!wanted || !*wanted)
-        wanted = strcmp(kernels->name, "avx2") == 0 ? "strassen" : "blas";
-    const Method *row = sm_table_find(methods, wanted, "SPANMIX_PRODUCTS", error);
-    if (!row)
-        return false;
-    if (row->method != SM_PRODUCTS_BLAS && !sm_kernels_can_pack_products())
-        return sm_bad_input(error, "SPANMIX_PRODUCTS is '%s', which needs a CPU with AVX2", wanted);
-    sm_gemm_use(row->method);
-    return true;
+const char *sm_products_name(SmProductMethod method) {
+    return method_names[method];
 }
 
-const SmKernels *sm_kernels_select(GError **error) {
-    const SmKernels *kernels = select_variant(error);
-    return kernels && select_products(kernels, error) ? kernels : NULL;
+bool sm_products_select(const SmKernels *kernels, SmProductMethod *method, GError **error) {
+    const char *wanted = g_getenv("SPANMIX_PRODUCTS");
+    if (!wanted || !*wanted) {
+        /* With wider vectors than our own product's, or narrower, BLAS is the safer choice. */
+        *method = strcmp(kernels->name, "avx2") == 0 ? SM_PRODUCTS_STRASSEN : SM_PRODUCTS_BLAS;
+        return true;
+    }
+    int index =
+        sm_name_index(method_names, G_N_ELEMENTS(method_names), wanted, "SPANMIX_PRODUCTS", error);
+    if (index < 0)
+        return false;
+    *method = (SmProductMethod)index;
+    return *method == SM_PRODUCTS_BLAS || sm_kernels_can_pack_products() ||
+           sm_bad_input(error, "SPANMIX_PRODUCTS is '%s', which needs a CPU with AVX2", wanted);
 }
 
 void sm_kernels_set_threads(int n_threads) {

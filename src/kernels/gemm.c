@@ -14,14 +14,8 @@ extern void sgemm_(const char *transpose_a, const char *transpose_b, const int *
                    const int *k, const float *alpha, const float *a, const int *lda, const float *b,
                    const int *ldb, const float *beta, float *c, const int *ldc);
 
-enum {
-    ROW_UNIT = 12, /* tile edges fall on multiples of common microkernel shapes */
-    COLUMN_UNIT = 16,
-    TRANSPOSED_ROW_UNIT = 48,
-    /* Below these sizes of a tile, Strassen's additions cost more than they save. */
-    STRASSEN_EDGE = 192,
-    STRASSEN_DEPTH = 256,
-};
+/* Below these sizes of a tile, Strassen's additions cost more than they save. */
+enum { STRASSEN_EDGE = 192, STRASSEN_DEPTH = 256 };
 
 static SmProductMethod method_in_use = SM_PRODUCTS_BLAS;
 
@@ -85,12 +79,13 @@ static bool widths_are_multiples(const SmGemm *gemm, size_t unit) {
 
 static SmProductMethod method_for(const SmGemm *gemm, Grid grid) {
     if (method_in_use == SM_PRODUCTS_BLAS || gemm->k == 0 ||
-        !widths_are_multiples(gemm, COLUMN_UNIT))
+        !widths_are_multiples(gemm, SM_TILE_COLUMN_UNIT))
         return SM_PRODUCTS_BLAS;
     bool is_large = MIN(gemm->m / grid.rows, gemm->n / grid.columns) >= STRASSEN_EDGE &&
                     gemm->k >= STRASSEN_DEPTH;
-    return is_large && widths_are_multiples(gemm, (size_t)2 * COLUMN_UNIT) ? method_in_use
-                                                                           : SM_PRODUCTS_PACKED;
+    return is_large && widths_are_multiples(gemm, (size_t)2 * SM_TILE_COLUMN_UNIT)
+               ? method_in_use
+               : SM_PRODUCTS_PACKED;
 }
 
 void sm_gemm(const SmGemm *gemm) {
@@ -101,15 +96,16 @@ void sm_gemm(const SmGemm *gemm) {
     size_t n_halves = method == SM_PRODUCTS_STRASSEN ? 2 : 1;
     SmProductParts parts = {n_halves, sm_divide_up(gemm->m, n_halves), gemm->n / n_halves,
                             sm_divide_up(gemm->k, n_halves)};
-    size_t row_unit =
-        method != SM_PRODUCTS_BLAS && gemm->a_is_transposed ? TRANSPOSED_ROW_UNIT : ROW_UNIT;
+    size_t row_unit = method != SM_PRODUCTS_BLAS && gemm->a_is_transposed
+                          ? SM_TILE_TRANSPOSED_ROW_UNIT
+                          : SM_TILE_ROW_UNIT;
 #pragma omp parallel for schedule(static)
     for (size_t index = 0; index < n_tiles; index++) {
         size_t i = index / grid.columns, j = index % grid.columns;
         SmTile tile = {.row = cut(parts.m, i, grid.rows, row_unit),
-                       .column = cut(parts.n, j, grid.columns, COLUMN_UNIT)};
+                       .column = cut(parts.n, j, grid.columns, SM_TILE_COLUMN_UNIT)};
         tile.n_rows = cut(parts.m, i + 1, grid.rows, row_unit) - tile.row;
-        tile.n_columns = cut(parts.n, j + 1, grid.columns, COLUMN_UNIT) - tile.column;
+        tile.n_columns = cut(parts.n, j + 1, grid.columns, SM_TILE_COLUMN_UNIT) - tile.column;
         if (tile.n_rows == 0 || tile.n_columns == 0)
             continue;
         if (method == SM_PRODUCTS_BLAS)

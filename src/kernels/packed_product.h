@@ -4,6 +4,9 @@
 
 enum { SM_PRODUCT_SCRATCH_BYTES = 2 << 20 }; /* one huge page, so it fills cache sets evenly */
 
+/* Tiles start on multiples of these. Any 6 rows would do, but 12 also suit BLAS's microkernels. */
+enum { SM_TILE_ROW_UNIT = 12, SM_TILE_TRANSPOSED_ROW_UNIT = 48, SM_TILE_COLUMN_UNIT = 16 };
+
 /* A product cut into 1 x 1 parts, or into 2 x 2 for one level of Strassen's method. */
 typedef struct {
     size_t n_halves; /* 1 or 2 */
@@ -15,6 +18,6 @@ typedef struct {
 } SmTile;
 
 /* Computes the same tile of every part of c. The matrices may have any number of rows as they are
- * stored, but each part's width must be a multiple of 16. Tiles start on a multiple of 16 columns
- * and 6 rows, or 48 rows if a is transposed; no bit depends on where. */
+ * stored, but each part's width must be a multiple of the column unit. No bit depends on where the
+ * tiles start. */
 void sm_packed_product(const SmGemm *gemm, SmProductParts parts, SmTile tile, float *scratch);

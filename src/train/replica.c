@@ -26,13 +26,22 @@ static bool prepare_training(SmReplica *replica, GError **error) {
             (replica->exact_sums = sm_array_new(size * sizeof(double), "exact sums", error)));
 }
 
+static bool choose_kernels(SmReplica *replica, GError **error) {
+    SmProductMethod method;
+    if (!(replica->kernels = sm_kernels_select(error)) ||
+        !sm_products_select(replica->kernels, &method, error))
+        return false;
+    sm_gemm_use(method);
+    return true;
+}
+
 SmReplica *sm_replica_new(SmEncoder *encoder, const SmReplicaOptions *options, SmPart part,
                           GError **error) {
     g_autoptr(SmReplica) replica = g_new(SmReplica, 1);
     *replica = (SmReplica){.options = *options, .part = part, .encoder = encoder};
     size_t weight_bytes = encoder->params.size * sizeof(float);
     size_t logit_bytes = options->max_examples * options->max_length * 2 * sizeof(float);
-    bool ok = (replica->kernels = sm_kernels_select(error)) &&
+    bool ok = choose_kernels(replica, error) &&
               (replica->weights = sm_array_new(weight_bytes, "the weights", error)) &&
               (replica->logits = sm_array_new(logit_bytes, "the logits", error)) &&
               sm_encoder_reserve(encoder, options->chunk_tokens, error) &&

@@ -116,8 +116,9 @@ TEST(each_method_rounds_in_its_own_way) {
 
 TEST(an_unknown_method_is_refused) {
     g_autoptr(GError) error = NULL;
+    SmProductMethod method;
     g_setenv("SPANMIX_PRODUCTS", "winograd", true);
-    assert_null(sm_kernels_select(&error));
+    assert_false(sm_products_select(sm_kernels_supported()[0], &method, &error));
     assert_non_null(strstr(error->message, "strassen"));
     g_unsetenv("SPANMIX_PRODUCTS");
 }
