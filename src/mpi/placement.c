@@ -91,11 +91,21 @@ static void report(const Place *all, const int *threads, size_t n_ranks) {
                     all[r].host, all[r].kernels);
             break;
         }
+}
+
+/* A launcher that the MPI library does not know starts each process as a job of one rank. */
+static void warn_of_launcher(size_t n_ranks) {
     size_t n_slurm_tasks = (size_t)number_from_environment("SLURM_NTASKS");
+    int n_launched =
+        MAX(number_from_environment("OMPI_COMM_WORLD_SIZE"), number_from_environment("PMI_SIZE"));
     if (n_slurm_tasks && n_slurm_tasks != n_ranks)
         sm_warn("Slurm gave this job %zu tasks, but it runs on %zu rank(s); launch it with "
                 "srun --mpi=pmix or mpirun",
                 n_slurm_tasks, n_ranks);
+    else if (n_launched > 1 && n_ranks == 1)
+        sm_warn("the launcher started %d processes, but this one runs alone; use the mpirun of the "
+                "MPI library that spanmix --version names",
+                n_launched);
 }
 
 int sm_placement_choose_threads(int wanted) {
@@ -108,6 +118,7 @@ int sm_placement_choose_threads(int wanted) {
         for (size_t r = 0; r < n_ranks; r++)
             threads[r] = threads_for(&all[r], all, n_ranks);
         report(all, threads, n_ranks);
+        warn_of_launcher(n_ranks);
     }
     sm_world_broadcast(threads, n_ranks * sizeof *threads);
     return threads[sm_world_rank()];

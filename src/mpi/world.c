@@ -35,10 +35,12 @@ bool sm_world_start(GError **error) {
     alarm((unsigned)ceil(timeout_s)); /* like MPI_Finalize, it waits for all ranks */
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
     alarm(0);
+    /* No call's result is checked, and since MPI 4 a launcher may choose another handler. */
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    return level >= MPI_THREAD_SERIALIZED ||
-           sm_fail(error, SM_ERROR_FAILED, "this MPI library lacks MPI_THREAD_SERIALIZED");
+    return level >= (size > 1 ? MPI_THREAD_SERIALIZED : MPI_THREAD_FUNNELED) ||
+           sm_fail(error, SM_ERROR_FAILED, "this MPI library was built without thread support");
 }
 
 void sm_world_finish(void) {
@@ -69,6 +71,7 @@ static void give_up(const char *what) {
            rank, g_get_host_name(), timeout_s, what);
     alarm(ABORT_GRACE_S); /* MPI_Abort itself hangs when the launcher is out of reach */
     MPI_Abort(MPI_COMM_WORLD, SM_ERROR_FAILED);
+    _exit(SM_ERROR_FAILED); /* the standard lets it return */
 }
 
 static bool poll_requests(MPI_Request *requests, size_t n_requests) {

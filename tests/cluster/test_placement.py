@@ -41,3 +41,7 @@ def test_more_threads_than_cpus_get_a_warning(placed):
 
 def test_a_binding_narrower_than_slurms_gets_a_warning(placed):
     assert "bound to 1 of the 2 CPUs that Slurm gave it" in placed(1, SLURM_CPUS_PER_TASK="2")[1]
+
+
+def test_another_librarys_launcher_gets_a_warning(placed):
+    assert "the launcher started 4 processes" in placed(1, PMI_SIZE="4")[1]
