@@ -1,10 +1,12 @@
 cmake_minimum_required(VERSION 3.20)
-project(spanmix VERSION 0.1.0 LANGUAGES C)
+project(spanmix VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "fine-tune span-selection models on mixtures of tasks, on CPU clusters")
 
 option(SPANMIX_WERROR "Treat compiler warnings as errors" OFF)
 option(SPANMIX_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SPANMIX_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(SPANMIX_FUZZ "Instrument the code for libFuzzer (needs Clang)" OFF)
+set(SPANMIX_CJSON_SOURCE "" CACHE PATH "A folder with cJSON.c and cJSON.h, if cJSON is not installed")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -23,7 +25,8 @@ find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libcjson zlib expat libarchive libcurl)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 zlib expat libarchive libcurl)
+include(cmake/cjson.cmake) # before our warnings are switched on
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion)
 add_compile_definitions(_GNU_SOURCE SM_VERSION="${PROJECT_VERSION}")
@@ -49,7 +52,7 @@ function(add_layer name)
   target_link_libraries(sm_${name} PUBLIC ${ARGN})
 endfunction()
 
-add_layer(base PkgConfig::LIBS hdf5::hdf5 OpenMP::OpenMP_C m)
+add_layer(base PkgConfig::LIBS ${cjson_target} hdf5::hdf5 OpenMP::OpenMP_C m)
 add_layer(kernels sm_base BLAS::BLAS)
 add_layer(data sm_kernels)
 add_layer(model sm_data)
@@ -75,8 +78,21 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(spanmix ${cli_sources})
-target_link_libraries(spanmix PRIVATE sm_mpi)
+add_executable(spanmix ${cli_sources} ${PROJECT_BINARY_DIR}/build_name.c)
+target_link_libraries(spanmix PRIVATE sm_mpi ${CMAKE_DL_LIBS})
+
+# Runs at every build, since a commit changes no source.
+set(build_details "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}, ${CMAKE_BUILD_TYPE}")
+if(SPANMIX_SANITIZE)
+  string(APPEND build_details ", sanitized")
+endif()
+add_custom_target(build_name BYPRODUCTS build_name.c VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DDETAILS=${build_details}
+    -DOUTPUT=${PROJECT_BINARY_DIR}/build_name.c -P ${PROJECT_SOURCE_DIR}/cmake/build_name.cmake)
+add_dependencies(spanmix build_name)
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 if(SPANMIX_TESTS)
   enable_testing()

@@ -40,9 +40,14 @@ install_packages() {
 build() {
     local folder=$1
     shift
-    install_packages "${build_packages[@]}"
+    # An environment made from packaging/environment.yml has them all.
+    [[ -n ${CONDA_PREFIX-} && -x $CONDA_PREFIX/bin/mpicc ]] || install_packages "${build_packages[@]}"
     echo "Building in $folder" >&2
-    cmake -S . -B "$folder" --log-level=WARNING "$@" >/dev/null
+    cmake -S . -B "$folder" --log-level=WARNING "$@" >/dev/null || {
+        echo "A tool or library is missing. docs/install.md lists them, and tells how to get them" \
+            "without root." >&2
+        return 1
+    }
     cmake --build "$folder" --parallel "$(nproc)" >"$folder/build.log" 2>&1 || {
         cat "$folder/build.log" >&2
         return 1

@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "cli/command.h"
+#include "cli/version.h"
 #include "mpi/launch.h"
 
 #include <errno.h>
@@ -38,17 +39,29 @@ static void print_usage(FILE *stream) {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
     fputs("\n'spanmix COMMAND --help' gives the options and an example.\n"
+          "'spanmix --version' names the build, its libraries and the kernels for this CPU.\n"
           "Exit status: 0 done, 1 failed, 2 bad usage or input, 75 stopped with a checkpoint.\n",
           stream);
 }
 
+static bool is_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+/* The build and the shell's completion read the help, on login nodes where MPI may not start.
+ * Under mpirun the ranks are still launched, so that only one prints it. */
+static bool needs_ranks(const Command *command, int argc, char **argv) {
+    bool only_helps = argc == 2 && is_help(argv[1]) && !g_getenv("OMPI_COMM_WORLD_SIZE");
+    return command->launch != ALONE && !only_helps;
+}
+
 static bool run(int argc, char **argv, GError **error) {
-    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
+    if (is_help(argv[0])) {
         print_usage(stdout);
         return true;
     }
     if (strcmp(argv[0], "--version") == 0) {
-        puts("spanmix " SM_VERSION);
+        sm_version_print();
         return true;
     }
     const Command *command = sm_table_find(commands, argv[0], "command", error);
@@ -58,7 +71,8 @@ static bool run(int argc, char **argv, GError **error) {
     g_set_prgname(name);
     if (command->launch == ON_RANKS_UNTIL_SIGNALLED)
         sm_stop_catch_signals();
-    return (command->launch == ALONE || sm_launch_ranks(error)) && command->run(argc, argv, error);
+    return (!needs_ranks(command, argc, argv) || sm_launch_ranks(error)) &&
+           command->run(argc, argv, error);
 }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,16 @@
+# Sets cjson_target: the installed cJSON, or one compiled from SPANMIX_CJSON_SOURCE.
+if(SPANMIX_CJSON_SOURCE)
+  if(NOT EXISTS ${SPANMIX_CJSON_SOURCE}/cJSON.c OR NOT EXISTS ${SPANMIX_CJSON_SOURCE}/cJSON.h)
+    message(FATAL_ERROR "SPANMIX_CJSON_SOURCE: ${SPANMIX_CJSON_SOURCE} lacks cJSON.c or cJSON.h")
+  endif()
+  add_library(cjson STATIC ${SPANMIX_CJSON_SOURCE}/cJSON.c)
+  target_include_directories(cjson SYSTEM PUBLIC ${SPANMIX_CJSON_SOURCE})
+  set(cjson_target cjson)
+else()
+  pkg_check_modules(CJSON IMPORTED_TARGET libcjson>=1.7.13)
+  if(NOT CJSON_FOUND)
+    message(FATAL_ERROR "cJSON 1.7.13 or later was not found. Install it, or unpack its source and "
+      "configure with -DSPANMIX_CJSON_SOURCE=FOLDER.")
+  endif()
+  set(cjson_target PkgConfig::CJSON)
+endif()

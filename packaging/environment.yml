@@ -1,0 +1,19 @@
+# The compiler and libraries for a build without root. See docs/install.md.
+name: spanmix
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cmake >=3.20
+  - make
+  - pkg-config
+  - openmpi
+  # Its OpenMP build starts no threads of its own beside spanmix's.
+  - openblas * *openmp*
+  - hdf5 * nompi*
+  - glib >=2.68
+  - zlib
+  - expat
+  - libarchive
+  - libcurl

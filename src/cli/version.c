@@ -1,0 +1,50 @@
+#include "cli/version.h"
+
+#include "kernels/dispatch.h"
+#include "mpi/about.h"
+
+#include <dlfcn.h>
+#include <hdf5.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+extern const char sm_build_name[]; /* cmake/build_name.cmake writes it */
+
+/* NULL with another BLAS. */
+extern char *openblas_get_config(void) __attribute__((weak));
+
+/* The file tells which of a system's builds was loaded, and names a BLAS other than OpenBLAS. */
+static void print_blas(void) {
+    Dl_info library;
+    const void *product = dlsym(RTLD_DEFAULT, "sgemm_");
+    g_autofree char *file =
+        product && dladdr(product, &library) ? realpath(library.dli_fname, NULL) : NULL;
+    printf("BLAS:     %s%s%s\n", openblas_get_config ? openblas_get_config() : "",
+           openblas_get_config ? ", " : "", file ? file : "linked statically");
+}
+
+static void print_hdf5(void) {
+    unsigned major = 0, minor = 0, release = 0;
+    H5get_libversion(&major, &minor, &release);
+    printf("HDF5:     %u.%u.%u\n", major, minor, release);
+}
+
+/* A bad SPANMIX_KERNELS or SPANMIX_PRODUCTS is shown in the place of what it was to choose. */
+static void print_kernels(void) {
+    g_autoptr(GError) error = NULL;
+    const SmKernels *kernels = sm_kernels_select(&error);
+    printf("kernels:  %s\n", kernels ? kernels->name : error->message);
+    SmProductMethod method;
+    if (kernels)
+        printf("products: %s\n", sm_products_select(kernels, &method, &error)
+                                     ? sm_products_name(method)
+                                     : error->message);
+}
+
+void sm_version_print(void) {
+    g_autofree char *mpi = sm_about_mpi();
+    printf("spanmix " SM_VERSION "\nbuild:    %s\nMPI:      %s\n", sm_build_name, mpi);
+    print_blas();
+    print_hdf5();
+    print_kernels();
+}
