@@ -6,12 +6,28 @@ refuse() { say "$@"; exit 2; }
 
 # shellcheck source=jobs/site.sh
 source "$SPANMIX_JOBS/site.sh"
-if [[ -n ${SPANMIX_SITE-} ]]; then
+own_site=${SPANMIX_SITE:-${XDG_CONFIG_HOME:-${HOME-}/.config}/spanmix/site.sh}
+if [[ -e $own_site ]]; then
+    # Whole, since a bare name would be sought on PATH, and a job may start in another folder.
+    SPANMIX_SITE=$(realpath -- "$own_site")
+    export SPANMIX_SITE
     # shellcheck source=/dev/null
     source "$SPANMIX_SITE"
+elif [[ -n ${SPANMIX_SITE-} ]]; then
+    refuse "SPANMIX_SITE names $SPANMIX_SITE, which does not exist"
 fi
 [[ $launcher == srun || $launcher == mpirun ]] ||
     refuse "the site's launcher must be srun or mpirun, not '$launcher'"
+
+# A user's filters, such as SQUEUE_STATES, would hide this job from its own squeue.
+unset "${!SQUEUE_@}"
+
+enter_environment() {
+    set +u # `module` and `conda activate` read unset variables
+    set_up_environment
+    set -u
+    [[ -x $spanmix ]] || refuse "there is no program at $spanmix; build it, or name it in site.sh"
+}
 
 # Prints the lines of an array's list that name a run.
 runs_in() {
@@ -40,9 +56,10 @@ seconds_left() {
 launch() {
     if [[ $launcher == srun ]]; then
         # Without --kill-on-bad-exit, the ranks wait for a dead one until their timeout. Since
-        # Slurm 22.05, srun does not inherit --cpus-per-task from sbatch.
+        # Slurm 22.05, srun does not inherit --cpus-per-task from sbatch. It does inherit --export,
+        # which could keep the site's modules from the ranks.
         srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
-            "${launcher_options[@]}" "$@"
+            --export=ALL "${launcher_options[@]}" "$@"
     else
         # By default mpirun may bind a rank, with all its threads, to one core.
         mpirun --bind-to none "${launcher_options[@]}" "$@"
@@ -54,10 +71,12 @@ saved_work() { printf '%s\n' "$1"/{checkpoints,shards,predictions}/*; }
 
 # requeue RUN WORK_BEFORE
 requeue() {
-    local count_file=$1/.spanmix-idle-starts idle=0
+    local count_file=$1/.spanmix-idle-starts idle=0 state
     if [[ $(saved_work "$1") == "$2" ]]; then
-        if [[ ${SLURM_RESTART_COUNT:-0} -gt 0 && -f $count_file ]]; then
-            idle=$(<"$count_file")
+        # Only digits, since bash's arithmetic runs any command that it finds in a value.
+        if [[ ${SLURM_RESTART_COUNT:-0} -gt 0 && -f $count_file &&
+            $(<"$count_file") =~ ^[1-9][0-9]*$ ]]; then
+            idle=${BASH_REMATCH[0]}
         fi
         idle=$((idle + 1))
     fi
@@ -68,7 +87,9 @@ requeue() {
     mkdir -p -- "$1"
     echo "$idle" >"$count_file"
     # scancel stops the ranks too, and scontrol would bring the cancelled job back.
-    [[ $(squeue -h -j "$(this_job)" -o %T) == RUNNING ]] || exit 75
+    state=$(squeue -h -j "$(this_job)" -o %T) ||
+        say "$1 is unfinished, but Slurm does not answer; submit the job again"
+    [[ $state == RUNNING ]] || exit 75
     say "$1 is unfinished; requeueing"
     scontrol requeue "$(this_job)"
     exit 75
@@ -81,8 +102,7 @@ train() {
     local config=$1 run=$2 left budget=() work_before was_finished=false status=0
     shift 2
     trap : USR1 # `scancel --full` signals this shell too, which must live to requeue
-    set_up_environment
-    [[ -x $spanmix ]] || refuse "$spanmix is not built; see jobs/site.sh"
+    enter_environment
 
     left=$(seconds_left)
     if [[ -n $left ]]; then

@@ -21,6 +21,6 @@ SPANMIX_JOBS=${SPANMIX_JOBS:-$SLURM_SUBMIT_DIR/jobs}
 source "$SPANMIX_JOBS/common.sh"
 
 (($# >= 2)) || refuse "expected MODEL PAIRS.json..."
-set_up_environment
+enter_environment
 printf '%s\0' "${@:2}" | xargs -0 -P "${SLURM_CPUS_PER_TASK:-1}" -I '{pairs}' \
     "$spanmix" shard --model "$1" -o '{pairs}.shards' -- '{pairs}'

@@ -10,5 +10,5 @@ set -euo pipefail
 # shellcheck source=jobs/common.sh
 source "$SPANMIX_JOBS/common.sh"
 
-set_up_environment
+enter_environment
 "$spanmix" report . --save

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
-# Everything that differs from one cluster to another. Edit this file, or copy it and set
-# SPANMIX_SITE to the copy; a copy needs only the settings that it changes.
+# Everything that differs from one cluster to another. Edit this file, or write the settings that
+# you change in ~/.config/spanmix/site.sh, or in a file that SPANMIX_SITE names.
 
 # Options that jobs/submit passes to sbatch, such as (--partition=cpu --account=nlp).
 sbatch_options=()

@@ -9,8 +9,7 @@
 
 #define JOBS_FILE "slurm/jobs.txt"
 
-/* Slurm's default MaxArraySize admits no more. */
-enum { MAX_ARRAY_RUNS = 1000 };
+enum { DEFAULT_MAX_ARRAY_SIZE = 1001 };
 
 typedef enum { FIRST_STAGES, INDEPENDENT_RUNS, DEPENDENT_RUNS, N_GROUPS } Group;
 static const char *const group_names[N_GROUPS] = {"first stages", "runs",
@@ -24,13 +23,44 @@ typedef struct {
     char *log_option; /* to be followed by a file's name */
     GString *ids;     /* of the jobs so far, each after a colon */
     SmTable *table;
+    size_t max_array_runs;
 } Submission;
+
+/* What a command of Slurm's prints, or NULL on a host without Slurm. */
+static char *ask_slurm(const char *const *words) {
+    g_auto(GStrv) environment = g_get_environ();
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "SQUEUE_")) /* the user's filters, which would hide our jobs */
+            environment = g_environ_unsetenv(environment, *name);
+    char *answer = NULL;
+    g_spawn_sync(NULL, (char **)words, environment,
+                 G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &answer, NULL, NULL,
+                 NULL);
+    return answer;
+}
+
+static size_t number_after(const char *text, const char *key, size_t otherwise) {
+    const char *found = text ? strstr(text, key) : NULL;
+    const char *value = found ? strchr(found, '=') : NULL;
+    return value ? g_ascii_strtoull(value + 1, NULL, 10) : otherwise;
+}
+
+/* Our elements count from 1, and Slurm's indices stay below MaxArraySize. Where arrays are switched
+ * off, sbatch says so. */
+static size_t find_max_array_runs(void) {
+    g_autofree char *config = ask_slurm((const char *[]){"scontrol", "show", "config", NULL});
+    size_t n_indices = number_after(config, "\nMaxArraySize", DEFAULT_MAX_ARRAY_SIZE);
+    size_t n_tasks = number_after(config, "max_array_tasks", SIZE_MAX);
+    return n_indices > 1 && n_tasks > 0 ? MIN(n_indices - 1, n_tasks) : 1;
+}
 
 /* An id alone proves nothing: the folder may be a copy, or Slurm may have given the id anew. */
 static bool any_works_in(const char *folder, const char *job_folders) {
     g_autofree char *real = realpath(folder, NULL);
-    g_autofree char *line = g_strconcat(real, "\n", NULL);
-    return line && job_folders && strstr(job_folders, line);
+    g_autofree char *line = g_strconcat("\n", real, "\n", NULL);
+    g_autofree char *lines = g_strconcat("\n", job_folders, NULL);
+    return real && strstr(lines, line);
 }
 
 bool sm_slurm_check_idle(const char *folder, GError **error) {
@@ -40,10 +70,7 @@ bool sm_slurm_check_idle(const char *folder, GError **error) {
         return true;
     g_autofree char *option = g_strconcat("--jobs=", g_strstrip(ids), NULL);
     const char *words[] = {"squeue", "--noheader", "--format=%Z", option, NULL};
-    g_autofree char *queued = NULL;
-    /* This fails for jobs that Slurm has forgotten, and on a host without Slurm. */
-    g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
-                 NULL, &queued, NULL, NULL, NULL);
+    g_autofree char *queued = ask_slurm(words); /* empty for jobs that Slurm has forgotten */
     return !any_works_in(folder, queued) ||
            sm_bad_input(error, "%s: its jobs are still in Slurm's queue; wait, or run: scancel %s",
                         folder, g_strdelimit(ids, ",", ' '));
@@ -173,7 +200,8 @@ static bool submit_group(Submission *submission, const Group *groups, Group grou
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < manifest->n_runs;) {
         size_t n_runs = 0;
-        for (g_string_truncate(list, 0); i < manifest->n_runs && n_runs < MAX_ARRAY_RUNS; i++) {
+        for (g_string_truncate(list, 0);
+             i < manifest->n_runs && n_runs < submission->max_array_runs; i++) {
             const SmSweepRun *run = &manifest->runs[i];
             if (groups[i] != group)
                 continue;
@@ -209,7 +237,8 @@ char *sm_slurm_submit(const SmManifest *manifest, const SmSlurmOptions *options,
     sm_table_row(table);
     sm_table_text(table, "job");
     sm_table_text(table, "for");
-    Submission submission = {manifest, options, script, environment, log_option, ids, table};
+    Submission submission = {manifest,   options, script, environment,
+                             log_option, ids,     table,  find_max_array_runs()};
     return log_option && submit_all(&submission, error) ? sm_table_render(table, SM_TABLE_TEXT)
                                                         : NULL;
 }

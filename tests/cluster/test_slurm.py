@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import subprocess
 import pytest
 from cluster import is_in_mask, kill, log_line, ranks_of, stopped_process, wait_for
 from program import PROGRAM, ROOT
-from runs import log_of, train
+from runs import SAMPLE, log_of, train
 from slurm import local_slurm
 
 LAUNCHERS = ["srun", "mpirun"]
@@ -209,6 +210,65 @@ def test_threads_follow_cpus_per_task(site, reference, run, launcher, n_cpus, mo
     job = site.submit(*options, "jobs/train.sbatch", *arguments, program="sbatch")
     log = site.ends(job, "COMPLETED", restarts=0)
     assert f"rank 0 has {n_cpus} thread(s)" in log and "time budget unlimited" in log
+
+
+AWKWARD = "50%j, $(touch x) `touch y` 'é' *;&"
+
+
+def test_awkward_names_stay_names(slurm, tmp_path, faults):
+    site = Site(slurm, tmp_path / AWKWARD, faults)
+    shutil.copy(SAMPLE / "source" / "vpe-dev.txt", site.folder / f"{AWKWARD}.txt")
+    words = ["marked", f"{AWKWARD}.txt", "--kind=vpe", "--context=document", "-o", "$HOME *.json"]
+    assert "$HOME *.json" in site.ends(site.submit("convert", *words), "COMPLETED", restarts=0)
+    assert (site.folder / "$HOME *.json").exists()
+    assert not list(tmp_path.rglob("[xy]"))
+
+
+@pytest.mark.long
+def test_awkward_names_in_an_array_stay_names(slurm, tmp_path, faults, reference):
+    site = Site(slurm, tmp_path / AWKWARD, faults)
+    task = json.dumps({"kind": "vpe", "train": str(SAMPLE / "vpe-dev.json")})
+    line = f"{reference.config}\t{AWKWARD}\tsteps=1\ttasks.{AWKWARD}={task}\n"
+    (site.folder / AWKWARD).with_suffix(".tsv").write_text(line)
+    site.ends(site.submit("array", f"{AWKWARD}.tsv") + "_1", "COMPLETED", restarts=0)
+    assert AWKWARD in json.loads((site.folder / AWKWARD / "config.json").read_text())["tasks"]
+    assert not list(tmp_path.rglob("[xy]"))
+
+
+@pytest.mark.long
+def test_the_users_squeue_filters_do_not_prevent_a_requeue(site, reference, run):
+    site.env["SQUEUE_STATES"] = "PENDING"
+    site.hold_at(log_line(6), run)
+    job = site.submit("train", reference.config, run)
+    site.signal_and_release(job)
+    assert "unlimited" not in site.ends(job, "COMPLETED", restarts=1)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("export", ["NONE", "COLOUR=red"])
+def test_a_job_without_the_users_environment(site, reference, run, export):
+    """The ranks still get what the site's set-up exports, which may read unset variables."""
+    (site.folder / "jobs").rename(site.folder / "a, b")
+    (site.folder / "own.sh").write_text(
+        'set_up_environment() { export SPANMIX_KERNELS="portable$NOT_SET"; }\n'
+    )
+    site.env["SPANMIX_SITE"] = "own.sh"
+    words = [f"--export={export}", "train", reference.config, run, "--set=steps=1"]
+    job = site.submit(*words, program="a, b/submit")
+    assert "portable" in site.ends(job, "COMPLETED", restarts=0)
+
+
+@pytest.mark.long
+def test_a_job_submitted_by_an_array_element_requeues_itself(site, reference, run):
+    site.hold_at(log_line(6), run)
+    words = ["--parsable", "--array=1", "--mem-per-cpu=10", "--output=inner", "--wrap"]
+    line = shlex.join(["jobs/submit", "--mem=100", "train", str(reference.config), str(run)])
+    outer = site.submit(*words, line, program="sbatch")
+    site.ends(f"{outer}_1", "COMPLETED", restarts=0)
+    job = (site.folder / "inner").read_text().strip()
+    site.signal_and_release(job)
+    site.ends(job, "COMPLETED", restarts=1)
+    site.ends(f"{outer}_1", "COMPLETED", restarts=0)
 
 
 def test_a_forgotten_launcher_gets_a_warning(site, reference):

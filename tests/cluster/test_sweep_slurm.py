@@ -3,11 +3,12 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from cluster import is_in_mask, log_line, stopped_process, wait_for
 from program import PROGRAM, ROOT, spanmix
-from runs import steps_of
+from runs import sample_task, steps_of
 from slurm import local_slurm
 from sweeps import runs_of, states_of, write_experiment
 
@@ -77,6 +78,7 @@ def test_a_sweep_runs_as_arrays_with_its_report_after_them(installed, experiment
 def test_queued_jobs_hold_their_folder_under_any_name_but_not_a_copy(installed, experiment):
     options = ["--sbatch=--hold", "--sbatch=--job-name=mine"]
     installed.submit(experiment, *options)
+    installed.env["SQUEUE_STATES"] = "RUNNING"
     installed.sweep(experiment, *options, status=2)
     installed.folder = shutil.copytree(installed.folder, installed.folder.with_name("copy"))
     assert "report" in installed.submit(experiment, *options)
@@ -120,3 +122,28 @@ def test_the_report_follows_a_failed_first_stage(installed, experiment):
 def test_a_refused_submission_fails_and_can_be_repeated(installed, experiment):
     installed.sweep(experiment, "--sbatch=--partition=none", status=1)
     assert installed.finish(installed.submit(experiment)) == ["finished"] * 3
+
+
+@pytest.mark.long
+def test_names_of_tasks_and_experiments_never_reach_a_shell(installed, tmp_path, small_bert):
+    target, helper = "-$(touch x) é*", "`touch y`; %j \\ '\""
+    tasks = {target: sample_task("vpe"), helper: sample_task("squad")}
+    keys = {"targets": [target], "auxiliary": [[], [helper]], "title": "$(touch x)"}
+    experiment = write_experiment(
+        tmp_path, small_bert, tasks, training="staged", control=False, **keys
+    )
+    jobs = installed.submit(experiment.rename(tmp_path / "$(touch x), %j.json"))
+    assert installed.finish(jobs) == ["finished"] * 3
+    assert not list(tmp_path.rglob("[xy]"))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("limit", ["MaxArraySize=3", "SchedulerParameters=max_array_tasks=2"])
+def test_arrays_keep_to_the_clusters_limit(tmp_path, small_bert, limit):
+    experiment = write_experiment(tmp_path, small_bert, auxiliary=[[]], seeds=[1, 2, 3])
+    with local_slurm() as slurm:
+        with Path(slurm.run("printenv", "SLURM_CONF")).open("a") as config:
+            print(limit, file=config)
+        slurm.run("scontrol", "reconfigure")
+        jobs = Installation(slurm, tmp_path).submit(experiment, "--sbatch=--hold")
+    assert list(jobs) == ["runs: 2", "runs: 1", "report"]

@@ -1,5 +1,6 @@
 """How the program and its job scripts find each other. Slurm is not needed."""
 
+import os
 import shutil
 import subprocess
 
@@ -36,3 +37,33 @@ def test_a_users_own_submit_script_is_not_run(tmp_path, small_bert, monkeypatch)
     words = [program, "sweep", write_experiment(tmp_path, small_bert), "-o", "sweep", "--slurm"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 2 and "set SPANMIX_JOBS" in done.stderr
+
+
+def in_a_job(script, folder, **variables):
+    words = ["bash", "-euc", f'source "$SPANMIX_JOBS/common.sh"; {script}']
+    env = {"PATH": os.environ["PATH"], "SPANMIX_JOBS": ROOT / "jobs", "HOME": folder, **variables}
+    return subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def test_a_users_own_settings_need_no_edit_of_the_scripts(tmp_path):
+    (tmp_path / ".config" / "spanmix").mkdir(parents=True)
+    (tmp_path / ".config" / "spanmix" / "site.sh").write_text("margin_seconds=5")
+    (tmp_path / "other.sh").write_text("launcher=mpirun")
+    show = "echo -n $launcher $margin_seconds"
+    assert in_a_job(show, tmp_path).stdout == "srun 5"
+    assert in_a_job(show, tmp_path, SPANMIX_SITE="other.sh").stdout == "mpirun 60"
+    missing = in_a_job(show, tmp_path, SPANMIX_SITE="gone.sh")
+    assert missing.returncode == 2 and "gone.sh, which does not exist" in missing.stderr
+
+
+def test_a_run_folders_count_of_starts_is_not_run_as_a_command(tmp_path):
+    (tmp_path / ".spanmix-idle-starts").write_text("idle[$(touch x)]")
+    script = 'max_idle_starts=1; requeue . "$(saved_work .)"'
+    assert "1 starts in a row" in in_a_job(script, tmp_path, SLURM_RESTART_COUNT="1").stderr
+    assert not (tmp_path / "x").exists()
+
+
+def test_a_folder_that_slurm_cannot_log_to_is_refused(tmp_path):
+    (tmp_path / "a\\b").mkdir()
+    done = in_a_job('"$SPANMIX_JOBS/submit" train config.json run', tmp_path / "a\\b")
+    assert done.returncode == 2 and "backslash" in done.stderr
