@@ -5,9 +5,12 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 enum { BLOCK_BYTES = 1 << 16 };
+/* Deflate reaches 1,032 on one repeated byte, and stays below 200 on a repeated paragraph. */
+enum { MAX_GZIP_RATIO = 500, GZIP_RATIO_FROM_BYTES = 64 << 20 };
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 struct SmLines {
@@ -16,18 +19,28 @@ struct SmLines {
     GString *buffer;
     size_t next; /* where the unread part of the buffer starts */
     size_t number;
+    size_t max_bytes; /* of a line */
+    const char *kept; /* what the caller makes of the lines, or NULL */
+    size_t n_kept_lines, n_kept_bytes;
     GError *fault;
 };
 
-SmLines *sm_lines_open(const char *path, GError **error) {
+SmLines *sm_lines_open_up_to(const char *path, size_t max_line_bytes, GError **error) {
     gzFile file = gzopen(path, "rbe");
     if (!file) {
         sm_bad_input(error, "%s: %s", path, g_strerror(errno));
         return NULL;
     }
     SmLines *lines = g_new(SmLines, 1);
-    *lines = (SmLines){.path = g_strdup(path), .file = file, .buffer = g_string_new(NULL)};
+    *lines = (SmLines){.path = g_strdup(path),
+                       .file = file,
+                       .buffer = g_string_new(NULL),
+                       .max_bytes = max_line_bytes};
     return lines;
+}
+
+SmLines *sm_lines_open(const char *path, GError **error) {
+    return sm_lines_open_up_to(path, SM_MAX_LINE_BYTES, error);
 }
 
 void sm_lines_free(SmLines *lines) {
@@ -44,10 +57,6 @@ void sm_lines_free(SmLines *lines) {
 /* Adds a block to the buffer. False at the end of the file or at a fault. */
 static bool read_block(SmLines *lines) {
     size_t length = lines->buffer->len;
-    if (length > SM_MAX_TEXT_BYTES)
-        return sm_bad_input(&lines->fault,
-                            "%s: more than 1 GiB in one piece; use JSON Lines or smaller files",
-                            lines->path);
     g_string_set_size(lines->buffer, length + BLOCK_BYTES);
     int n_read = gzread(lines->file, lines->buffer->str + length, BLOCK_BYTES);
     g_string_set_size(lines->buffer, length + (size_t)MAX(n_read, 0));
@@ -55,6 +64,12 @@ static bool read_block(SmLines *lines) {
     const char *message = gzerror(lines->file, &status); /* it starts with the path */
     if (status != Z_OK)
         return sm_bad_input(&lines->fault, "%s", message);
+    z_off_t n_unpacked = gztell(lines->file);
+    z_off_t n_packed = n_unpacked > GZIP_RATIO_FROM_BYTES ? gzoffset(lines->file) : 0;
+    if (n_packed > 0 && n_unpacked / n_packed >= MAX_GZIP_RATIO) /* a pipe has no offset */
+        return sm_bad_input(&lines->fault,
+                            "%s: it unpacks to over %d times its size, which no real text does",
+                            lines->path, MAX_GZIP_RATIO);
     return n_read > 0;
 }
 
@@ -69,25 +84,54 @@ static bool check_utf8(const char *text, size_t n_bytes, const char *path, size_
                         path, line, (unsigned char)*bad);
 }
 
-char *sm_lines_next(SmLines *lines) {
+/* The newline that ends the next line, reading as far as it must. NULL at the end or a fault. */
+static char *find_line_end(SmLines *lines) {
     GString *buffer = lines->buffer;
-    size_t searched = lines->next;
-    char *end;
-    while (!(end = memchr(buffer->str + searched, '\n', buffer->len - searched))) {
-        g_string_erase(buffer, 0, (gssize)lines->next);
+    for (size_t searched = lines->next; !lines->fault;) {
+        char *end = memchr(buffer->str + searched, '\n', buffer->len - searched);
+        if ((end ? (size_t)(end - buffer->str) : buffer->len) - lines->next > lines->max_bytes) {
+            sm_bad_input(&lines->fault, "%s:%zu: the line is longer than the limit of %zu MiB",
+                         lines->path, lines->number + 1, lines->max_bytes >> 20);
+            break;
+        }
+        if (end)
+            return end;
+        if (lines->next > 0)
+            g_string_erase(buffer, 0, (gssize)lines->next);
         lines->next = 0;
         searched = buffer->len;
-        if (lines->fault || !read_block(lines)) {
-            if (lines->fault || buffer->len == 0)
-                return NULL;
-            g_string_append_c(buffer, '\n');
-        }
+        if (read_block(lines))
+            continue;
+        if (buffer->len == 0)
+            break;
+        g_string_append_c(buffer, '\n');
     }
-    char *line = buffer->str + lines->next;
-    lines->next = (size_t)(end + 1 - buffer->str);
+    return NULL;
+}
+
+void sm_lines_keep(SmLines *lines, const char *what) {
+    lines->kept = what;
+    lines->n_kept_lines = lines->n_kept_bytes = 0;
+}
+
+static bool count_kept(SmLines *lines, size_t n_bytes) {
+    lines->n_kept_bytes += n_bytes;
+    return (++lines->n_kept_lines <= SM_MAX_KEPT_LINES &&
+            lines->n_kept_bytes <= SM_MAX_KEPT_BYTES) ||
+           sm_lines_fail(lines, &lines->fault, "%s passes the limit of %d lines or %zu MiB",
+                         lines->kept, SM_MAX_KEPT_LINES, SM_MAX_KEPT_BYTES >> 20);
+}
+
+char *sm_lines_next(SmLines *lines) {
+    char *end = find_line_end(lines);
+    if (!end)
+        return NULL;
+    char *line = lines->buffer->str + lines->next;
+    size_t n_bytes = (size_t)(end - line);
+    lines->next += n_bytes + 1;
     lines->number++;
-    if (lines->fault ||
-        !check_utf8(line, (size_t)(end - line), lines->path, lines->number, &lines->fault))
+    if (!check_utf8(line, n_bytes, lines->path, lines->number, &lines->fault) ||
+        (lines->kept && !count_kept(lines, n_bytes + 1)))
         return NULL;
     while (end > line && end[-1] == '\r')
         end--;
@@ -99,6 +143,10 @@ char *sm_lines_next(SmLines *lines) {
     }
     /* Files joined with cat keep their marks, so one may start any line. */
     return g_str_has_prefix(line, BYTE_ORDER_MARK) ? line + strlen(BYTE_ORDER_MARK) : line;
+}
+
+void sm_lines_stop(SmLines *lines, GError *fault) {
+    g_propagate_error(&lines->fault, fault);
 }
 
 bool sm_lines_finish(SmLines *lines, GError **error) {
@@ -116,11 +164,22 @@ size_t sm_lines_number(const SmLines *lines) {
     return lines->number;
 }
 
-char *sm_read_bytes(const char *path, size_t *n_bytes, GError **error) {
+static bool check_file_size(const char *path, size_t n_bytes, size_t max_bytes, GError **error) {
+    return n_bytes <= max_bytes ||
+           sm_bad_input(error, "%s: the file is larger than the limit of %zu MiB%s", path,
+                        max_bytes >> 20,
+                        max_bytes == SM_MAX_TEXT_BYTES ? "; use JSON Lines or smaller files" : "");
+}
+
+static char *read_whole(const char *path, size_t max_bytes, size_t *n_bytes, GError **error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        !check_file_size(path, (size_t)status.st_size, max_bytes, error))
+        return NULL;
     g_autoptr(SmLines) lines = sm_lines_open(path, error);
     if (!lines)
         return NULL;
-    while (read_block(lines))
+    while (read_block(lines) && check_file_size(path, lines->buffer->len, max_bytes, &lines->fault))
         continue;
     if (!sm_lines_finish(lines, error))
         return NULL;
@@ -128,9 +187,13 @@ char *sm_read_bytes(const char *path, size_t *n_bytes, GError **error) {
     return g_string_free(g_steal_pointer(&lines->buffer), FALSE);
 }
 
-char *sm_read_text(const char *path, GError **error) {
+char *sm_read_bytes(const char *path, size_t *n_bytes, GError **error) {
+    return read_whole(path, SM_MAX_TEXT_BYTES, n_bytes, error);
+}
+
+char *sm_read_text_up_to(const char *path, size_t max_bytes, GError **error) {
     size_t n_bytes;
-    g_autofree char *text = sm_read_bytes(path, &n_bytes, error);
+    g_autofree char *text = read_whole(path, max_bytes, &n_bytes, error);
     if (!text || !check_utf8(text, n_bytes, path, 1, error))
         return NULL;
     size_t mark_bytes = strlen(BYTE_ORDER_MARK);
@@ -139,18 +202,24 @@ char *sm_read_text(const char *path, GError **error) {
     return g_steal_pointer(&text);
 }
 
-char *sm_file_sha256(const char *path, GError **error) {
+char *sm_read_text(const char *path, GError **error) {
+    return sm_read_text_up_to(path, SM_MAX_TEXT_BYTES, error);
+}
+
+bool sm_file_hash(const char *path, GChecksum *checksum, GError **error) {
     FILE *file = fopen(path, "rbe");
-    if (!file) {
-        sm_bad_input(error, "%s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    if (!file)
+        return sm_bad_input(error, "%s: %s", path, g_strerror(errno));
     guchar block[BLOCK_BYTES];
     bool ok = true;
     for (size_t n; ok && (n = fread(block, 1, sizeof block, file)) > 0; ok = sm_stop_check(error))
         g_checksum_update(checksum, block, (gssize)n);
     ok = ok && (!ferror(file) || sm_bad_input(error, "%s: %s", path, g_strerror(errno)));
     fclose(file);
-    return ok ? g_strdup(g_checksum_get_string(checksum)) : NULL;
+    return ok;
+}
+
+char *sm_file_sha256(const char *path, GError **error) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    return sm_file_hash(path, checksum, error) ? g_strdup(g_checksum_get_string(checksum)) : NULL;
 }

@@ -2,17 +2,24 @@
 #pragma once
 #include "base/error.h"
 
-/* The most that is held in memory at once: a whole file, or one line of a streamed one. */
-#define SM_MAX_TEXT_BYTES ((size_t)1 << 30)
+/* docs/limits.md states these. */
+#define SM_MAX_TEXT_BYTES ((size_t)1 << 30)   /* a whole file, or a line of JSON Lines */
+#define SM_MAX_LINE_BYTES ((size_t)16 << 20)  /* any other line */
+#define SM_MAX_KEPT_BYTES ((size_t)256 << 20) /* see sm_lines_keep */
+enum { SM_MAX_KEPT_LINES = 5000000 };
 
 /* The bytes of the file, unpacked, with a NUL after them. For text in an unknown encoding. */
 char *sm_read_bytes(const char *path, size_t *n_bytes, GError **error);
 
 /* The whole text, without a byte-order mark. Refuses NULs and invalid UTF-8, naming the line. */
 char *sm_read_text(const char *path, GError **error);
+char *sm_read_text_up_to(const char *path, size_t max_bytes, GError **error);
 
 /* SHA-256 of the file as stored, in hexadecimal. */
 char *sm_file_sha256(const char *path, GError **error);
+
+/* Adds the file as stored to a checksum. Heeds sm_stop_check. */
+bool sm_file_hash(const char *path, GChecksum *checksum, GError **error);
 
 /* Streams a file's lines:
  *
@@ -24,12 +31,20 @@ char *sm_file_sha256(const char *path, GError **error);
 typedef struct SmLines SmLines;
 
 SmLines *sm_lines_open(const char *path, GError **error);
+SmLines *sm_lines_open_up_to(const char *path, size_t max_line_bytes, GError **error);
 void sm_lines_free(SmLines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmLines, sm_lines_free)
 
 /* The next line without its LF or CRLF, which the caller may change until the next call. NULL at
  * the end of the file or at a fault. */
 char *sm_lines_next(SmLines *lines);
+
+/* Says that the caller keeps all lines from here on in memory, as one `what`, such as "a document".
+ * Too many are then a fault. Each call starts a new count. */
+void sm_lines_keep(SmLines *lines, const char *what);
+
+/* Ends the reading with a fault, of which it takes ownership. */
+void sm_lines_stop(SmLines *lines, GError *fault);
 
 /* Reports the fault, if one ended the reading. */
 bool sm_lines_finish(SmLines *lines, GError **error);

@@ -1,19 +1,47 @@
 #include "base/json.h"
 
-#include "base/input.h"
 #include "base/output.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-/* Finds the first \u escape at which cJSON would silently end its string. */
-static const char *find_bad_escape(const char *text) {
-    for (const char *c = text; (c = strchr(c, '\\')) && c[1]; c += 2)
-        if (c[1] == 'u' &&
-            (!g_ascii_isxdigit(c[2]) || !g_ascii_isxdigit(c[3]) || !g_ascii_isxdigit(c[4]) ||
-             !g_ascii_isxdigit(c[5]) || strncmp(c + 2, "0000", 4) == 0))
-            return c;
+/* A value takes cJSON 80 bytes or more, though its text may be two. */
+#define MAX_VALUES 150000000
+#define MAX_SETTINGS_BYTES ((size_t)4 << 20)
+
+/* cJSON would silently end its string at such an escape. */
+static bool is_bad_escape(const char *c) {
+    return c[1] == 'u' &&
+           (!g_ascii_isxdigit(c[2]) || !g_ascii_isxdigit(c[3]) || !g_ascii_isxdigit(c[4]) ||
+            !g_ascii_isxdigit(c[5]) || strncmp(c + 2, "0000", 4) == 0);
+}
+
+/* Looks, without allocating, for what cJSON would misread, refuse without a cause, or fill the
+ * memory with. Returns the cause and sets *place, or returns NULL. */
+static const char *screen(const char *text, const char **place) {
+    bool is_in_string = false;
+    int depth = 0, n_values = 0;
+    for (const char *c = text; *c; c++) {
+        *place = c;
+        if (*c == '"') {
+            is_in_string = !is_in_string;
+        } else if (*c == '\\') {
+            if (is_bad_escape(c))
+                return "invalid JSON: a NUL or malformed \\u escape";
+            c += c[1] != '\0';
+        } else if (is_in_string) {
+            c += strcspn(c, "\"\\") - 1;
+        } else if (*c == ']' || *c == '}') {
+            depth--;
+        } else if (*c == '[' || *c == '{' || *c == ',') {
+            if (*c != ',' && ++depth > CJSON_NESTING_LIMIT)
+                return "JSON nests deeper than the limit of " G_STRINGIFY(CJSON_NESTING_LIMIT);
+            if (++n_values > MAX_VALUES)
+                return "more JSON values in one piece than the limit of " G_STRINGIFY(MAX_VALUES);
+        }
+    }
     return NULL;
 }
 
@@ -34,12 +62,17 @@ static void report(const char *text, const char *place, const char *path, size_t
 }
 
 cJSON *sm_json_parse(const char *text, const char *path, size_t first_line, GError **error) {
-    const char *place = find_bad_escape(text);
-    if (place) {
-        report(text, place, path, first_line, "invalid JSON: a NUL or malformed \\u escape", error);
+    const char *place, *cause = screen(text, &place);
+    if (cause) {
+        report(text, place, path, first_line, cause, error);
         return NULL;
     }
+    errno = 0;
     g_autoptr(cJSON) json = cJSON_ParseWithOpts(text, &place, false);
+    if (!json && errno == ENOMEM) { /* cJSON reports that as it does a syntax error */
+        sm_fail(error, SM_ERROR_FAILED, "%s: not enough memory to parse it", path);
+        return NULL;
+    }
     place += strspn(place, " \t\r\n");
     if (json && !*place)
         return g_steal_pointer(&json);
@@ -56,11 +89,34 @@ cJSON *sm_json_read(const char *path, GError **error) {
     return text ? sm_json_parse(text, path, 1, error) : NULL;
 }
 
+cJSON *sm_json_read_settings(const char *path, GError **error) {
+    g_autofree char *text = sm_read_text_up_to(path, MAX_SETTINGS_BYTES, error);
+    return text ? sm_json_parse(text, path, 1, error) : NULL;
+}
+
+SmLines *sm_json_lines_open(const char *path, GError **error) {
+    return sm_lines_open_up_to(path, SM_MAX_TEXT_BYTES, error);
+}
+
+cJSON *sm_json_lines_next(SmLines *lines) {
+    for (char *line; (line = sm_lines_next(lines));) {
+        if (!*g_strchomp(line))
+            continue;
+        GError *fault = NULL;
+        g_autoptr(cJSON) json =
+            sm_json_parse(line, sm_lines_path(lines), sm_lines_number(lines), &fault);
+        if (json && (sm_json_check_unique_keys(json, &fault) || sm_lines_blame(lines, &fault)))
+            return g_steal_pointer(&json);
+        sm_lines_stop(lines, fault);
+    }
+    return NULL;
+}
+
 char *sm_json_print(const cJSON *json, bool indented) {
     /* GLib and cJSON both allocate with malloc. */
     char *text = indented ? cJSON_Print(json) : cJSON_PrintUnformatted(json);
     if (!text)
-        g_error("out of memory while printing JSON");
+        g_error("JSON passes 2 GiB or the memory while it is printed");
     return text;
 }
 
@@ -126,16 +182,26 @@ char *sm_json_id(const cJSON *json, GError **error) {
     return g_strdup_printf("%" G_GINT64_FORMAT, number);
 }
 
-bool sm_json_check_unique_keys(const cJSON *json, GError **error) {
-    if (!json->child)
-        return true;
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+/* Pairs have millions of small objects, for which a hash table would cost more than the parse. */
+static const char *find_repeated_key(const cJSON *object) {
+    enum { FEW_KEYS = 16 };
+    g_autoptr(GHashTable) seen =
+        cJSON_GetArraySize(object) > FEW_KEYS ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
     const cJSON *member;
-    cJSON_ArrayForEach (member, json) {
-        if (cJSON_IsObject(json) && !g_hash_table_add(seen, member->string))
-            return sm_bad_input(error, "\"%s\" is given twice", member->string);
-        if (!sm_json_check_unique_keys(member, error))
+    cJSON_ArrayForEach (member, object)
+        if (seen ? !g_hash_table_add(seen, member->string)
+                 : sm_json_get(object, member->string) != member)
+            return member->string;
+    return NULL;
+}
+
+bool sm_json_check_unique_keys(const cJSON *json, GError **error) {
+    const char *repeated = cJSON_IsObject(json) ? find_repeated_key(json) : NULL;
+    if (repeated)
+        return sm_bad_input(error, "\"%s\" is given twice", repeated);
+    const cJSON *member;
+    cJSON_ArrayForEach (member, json)
+        if (member->child && !sm_json_check_unique_keys(member, error))
             return false;
-    }
     return true;
 }

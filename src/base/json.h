@@ -1,7 +1,7 @@
 /* Strict JSON over cJSON, which by itself cuts strings short at bad escapes and ignores whatever
  * follows the first value. Loop with cJSON_ArrayForEach: indexing in a loop is quadratic. */
 #pragma once
-#include "base/error.h"
+#include "base/input.h"
 
 #include <cJSON.h>
 #include <stdint.h>
@@ -13,10 +13,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 cJSON *sm_json_parse(const char *text, const char *path, size_t first_line, GError **error);
 cJSON *sm_json_read(const char *path, GError **error);
 
+/* The same for a file of settings, which has a far lower limit on its size. */
+cJSON *sm_json_read_settings(const char *path, GError **error);
+
+/* JSON Lines. `next` passes over blank lines, and refuses a key that an object has twice; after it
+ * has returned NULL, call sm_lines_finish. */
+SmLines *sm_json_lines_open(const char *path, GError **error);
+cJSON *sm_json_lines_next(SmLines *lines);
+
 /* Writes the value atomically, indented, with a last newline. */
 bool sm_json_write(const char *path, const cJSON *json, GError **error);
 
-/* The value as text, which the caller frees with g_free. */
+/* The value as text, which the caller frees with g_free. cJSON prints at most 2 GiB. */
 char *sm_json_print(const cJSON *json, bool indented);
 
 /* The member with exactly this key, or NULL. `object` may be NULL or of any type. */
@@ -32,5 +40,5 @@ bool sm_json_integer(const cJSON *object, const char *key, int64_t min, int64_t 
 /* A copy of the member "id", which some tools write as a number. */
 char *sm_json_id(const cJSON *json, GError **error);
 
-/* Fails if any object in the tree has a key twice. */
+/* Fails if any object in the tree has a key twice: cJSON would take the first, Python the last. */
 bool sm_json_check_unique_keys(const cJSON *json, GError **error);

@@ -2,10 +2,11 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BAR_CELLS = 16 };
+enum { BAR_CELLS = 16, MAX_LINE_BYTES = 12000 };
 static const double BAR_INTERVAL_S = 0.1;
 static const double LINE_INTERVAL_S = 15;
 
@@ -17,11 +18,24 @@ void sm_progress_clear(void) {
     bar_is_shown = false;
 }
 
-static void write_line(const char *prefix, const char *format, va_list args) {
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    for (char *c = text; *c; c++) /* messages quote users' text, which must not drive a terminal */
-        if (g_ascii_iscntrl(*c))
-            *c = g_ascii_isspace(*c) ? ' ' : '?';
+/* Messages quote users' text, which must neither drive a terminal nor flood it. The middle of a
+ * long one goes, since it starts with the place and may end with the cause. */
+G_GNUC_PRINTF(1, 0) static char *format_line(const char *format, va_list args) {
+    g_autofree char *whole = g_strdup_vprintf(format, args);
+    size_t n_bytes = strlen(whole);
+    if (n_bytes > MAX_LINE_BYTES) {
+        char *gap = g_stpcpy(whole + MAX_LINE_BYTES / 3, " ... ");
+        memmove(gap, whole + n_bytes - MAX_LINE_BYTES / 3, MAX_LINE_BYTES / 3 + 1);
+    }
+    char *text = g_utf8_make_valid(whole, -1);
+    for (char *c = text; *c; c = g_utf8_next_char(c))
+        if (g_unichar_iscntrl(g_utf8_get_char(c)))
+            memset(c, g_ascii_isspace(*c) ? ' ' : '?', (size_t)(g_utf8_next_char(c) - c));
+    return text;
+}
+
+G_GNUC_PRINTF(2, 0) static void write_line(const char *prefix, const char *format, va_list args) {
+    g_autofree char *text = format_line(format, args);
     sm_progress_clear();
     fprintf(stderr, "%s%s\n", prefix, text);
 }
@@ -63,10 +77,9 @@ void sm_progress(double fraction, const char *format, ...) {
         return;
     last_shown = sm_now();
 
-    char text[256];
     va_list args;
     va_start(args, format);
-    g_vsnprintf(text, sizeof text, format, args);
+    g_autofree char *text = format_line(format, args);
     va_end(args);
     if (!columns) {
         fprintf(stderr, "%3.0f%% %s\n", 100 * fraction, text);
