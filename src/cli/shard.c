@@ -3,7 +3,7 @@
 #include "data/sharding.h"
 #include "model/folder.h"
 
-enum { MIB = 1 << 20, MAX_SHARD_MIB = 512 };
+enum { MIB = 1 << 20, MAX_SHARD_MIB = SM_MAX_SHARD_BYTES / MIB };
 
 static const SmUsage usage = {
     .arguments = "PAIRS.json --model MODEL -o DIR",

@@ -151,9 +151,12 @@ void sm_article_hand_down_tags(SmArticle *article) {
 }
 
 void sm_counts_add(cJSON **counts, const char *name, double amount) {
+    enum { MAX_NAMES = 100 }; /* names can come from a file, and cJSON searches them one by one */
     if (!*counts)
         *counts = cJSON_CreateObject();
     cJSON *count = sm_json_get(*counts, name);
+    if (!count && cJSON_GetArraySize(*counts) >= MAX_NAMES)
+        count = sm_json_get(*counts, name = "other");
     if (count)
         cJSON_SetNumberHelper(count, count->valuedouble + amount);
     else

@@ -91,7 +91,8 @@ void sm_tagged_words_add(GArray **words, SmSpan span, const char *lemma, const c
 /* Gives each paragraph the document's tags of the words in its excerpts. */
 void sm_article_hand_down_tags(SmArticle *article);
 
-/* Adds to a count in an object of counts, which is made if it is NULL. */
+/* Adds to a count in an object of counts, which is made if it is NULL. Names after the
+ * hundredth count as "other". */
 void sm_counts_add(cJSON **counts, const char *name, double amount);
 
 /* Translate a span; absent if it does not lie within one excerpt. */

@@ -1,168 +1,16 @@
-#include "data/dataset.h"
-
+/* Finds articles, questions and windows by their numbers, and reads them. */
 #include "base/stop.h"
-#include "data/shard.h"
-#include "data/sharding.h"
+#include "data/dataset_parts.h"
 
 #include <stddef.h>
 #include <string.h>
 
-enum { OPEN_ATTEMPTS = 3, RETRY_MICROSECONDS = 100000 };
-
-/* Where a shard starts in the dataset's numbering. */
-typedef struct {
-    size_t article, question, window;
-} Start;
-
-struct SmDataset {
-    SmWindowing windowing;
-    SmOrigin origin;
-    const SmKind *kind;
-    char *vocabulary;   /* its newlines have become NULs */
-    GPtrArray *entries; /* into the vocabulary */
-    int32_t cls_id, sep_id;
-    GPtrArray *shards;
-    GArray *starts; /* of Start: one per shard, then the totals */
-    GArray *pieces; /* of SmPiece: what sm_dataset_read_place lends */
-};
-
-static Start start_of(const SmDataset *dataset, size_t shard) {
-    return g_array_index(dataset->starts, Start, shard);
+static SmShardStart start_of(const SmDataset *dataset, size_t shard) {
+    return g_array_index(dataset->starts, SmShardStart, shard);
 }
 
-static Start totals(const SmDataset *dataset) {
+static SmShardStart totals(const SmDataset *dataset) {
     return start_of(dataset, dataset->shards->len);
-}
-
-static bool read_token_id(SmDataset *dataset, SmH5File *manifest, const char *name, int32_t *id,
-                          GError **error) {
-    int64_t value;
-    if (!sm_h5_get_integer(manifest, name, &value, error))
-        return false;
-    *id = (int32_t)value;
-    return (value >= 0 && value < dataset->entries->len) ||
-           sm_bad_input(error, "%s: %s is not in the vocabulary", sm_h5_path(manifest), name);
-}
-
-static bool read_vocabulary(SmDataset *dataset, SmH5File *manifest, GError **error) {
-    size_t n_bytes;
-    dataset->vocabulary = sm_h5_load(manifest, "vocabulary", SM_H5_BYTE, &n_bytes, error);
-    if (!dataset->vocabulary)
-        return false;
-    for (char *entry = dataset->vocabulary, *end; (end = strchr(entry, '\n')); entry = end + 1) {
-        *end = '\0';
-        g_ptr_array_add(dataset->entries, entry);
-    }
-    return read_token_id(dataset, manifest, "cls_id", &dataset->cls_id, error) &&
-           read_token_id(dataset, manifest, "sep_id", &dataset->sep_id, error);
-}
-
-static bool read_kind(SmDataset *dataset, SmH5File *manifest, GError **error) {
-    g_autofree char *name = sm_h5_get_string(manifest, "kind", error);
-    if (name && *name && !(dataset->kind = sm_kind_find(name, error)))
-        return sm_fail_at(error, "%s: ", sm_h5_path(manifest));
-    return name;
-}
-
-static bool open_shards(SmDataset *dataset, const char *folder, SmH5File *manifest,
-                        GError **error) {
-    int64_t n_shards, n_articles;
-    if (!sm_h5_get_integer(manifest, "n_shards", &n_shards, error) ||
-        !sm_h5_get_integer(manifest, "n_articles", &n_articles, error))
-        return false;
-    Start next = {0};
-    g_array_append_val(dataset->starts, next);
-    for (int64_t i = 0; i < n_shards; i++) {
-        if (!sm_stop_check(error))
-            return false;
-        g_autofree char *path = sm_shard_path(folder, (size_t)i);
-        SmShard *shard =
-            sm_shard_open(path, &dataset->origin, next.article, &dataset->windowing, error);
-        if (!shard)
-            return false;
-        next = (Start){next.article + shard->n_articles, next.question + shard->n_questions,
-                       next.window + shard->n_windows};
-        g_ptr_array_add(dataset->shards, shard);
-        g_array_append_val(dataset->starts, next);
-    }
-    return (int64_t)next.article == n_articles ||
-           sm_bad_input(error, "%s: lists %lld articles, but the shards hold %zu",
-                        sm_h5_path(manifest), (long long)n_articles, next.article);
-}
-
-/* A NULL tokenizer or source digest accepts any. */
-static SmDataset *open_folder(const char *folder, const char *source_sha256,
-                              const SmTokenizer *tokenizer, const SmWindowing *windowing,
-                              GError **error) {
-    g_autofree char *path = g_build_filename(folder, SM_MANIFEST_FILE, NULL);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        sm_bad_input(error, "%s: not a shard folder: it has no " SM_MANIFEST_FILE, folder);
-        return NULL;
-    }
-    g_autoptr(SmDataset) dataset = g_new(SmDataset, 1);
-    *dataset = (SmDataset){.windowing = *windowing,
-                           .entries = g_ptr_array_new(),
-                           .shards = g_ptr_array_new_with_free_func((GDestroyNotify)sm_shard_free),
-                           .starts = g_array_new(FALSE, FALSE, sizeof(Start)),
-                           .pieces = g_array_new(FALSE, FALSE, sizeof(SmPiece))};
-    g_autoptr(SmH5File) manifest = sm_h5_open(path, SM_MANIFEST_FORMAT, error);
-    if (!manifest || !sm_origin_read(&dataset->origin, manifest, error))
-        return NULL;
-    if (tokenizer) {
-        SmOrigin wanted =
-            sm_origin(source_sha256 ? source_sha256 : sm_dataset_digest(dataset), tokenizer);
-        if (!sm_origin_check(&dataset->origin, &wanted, error)) {
-            sm_fail_at(error, "%s: made for another %s; run `spanmix shard` again: its ", folder,
-                       source_sha256 ? "file or tokenizer" : "tokenizer");
-            return NULL;
-        }
-    }
-    bool is_open = read_kind(dataset, manifest, error) &&
-                   read_vocabulary(dataset, manifest, error) &&
-                   open_shards(dataset, folder, manifest, error);
-    return is_open ? g_steal_pointer(&dataset) : NULL;
-}
-
-static SmDataset *open_pairs(const char *path, const char *folder, const SmTokenizer *tokenizer,
-                             const SmWindowing *windowing, GError **error) {
-    SmOrigin origin;
-    if (!sm_sharding_origin(path, tokenizer, &origin, error))
-        return NULL;
-    const char *digest = origin.values[SM_ORIGIN_SOURCE];
-    SmDataset *dataset = open_folder(folder, digest, tokenizer, windowing, NULL);
-    if (dataset || !sm_stop_check(error))
-        return dataset;
-    SmShardingCounts counts;
-    if (!sm_sharding_write(path, tokenizer, &origin, folder, SM_DEFAULT_SHARD_BYTES, &counts,
-                           error))
-        return NULL;
-    /* Another job may be putting the same shards in place, which takes the folder away briefly. */
-    for (int attempt = 1; attempt < OPEN_ATTEMPTS; attempt++) {
-        if ((dataset = open_folder(folder, digest, tokenizer, windowing, NULL)))
-            return dataset;
-        g_usleep(RETRY_MICROSECONDS);
-    }
-    return open_folder(folder, digest, tokenizer, windowing, error);
-}
-
-SmDataset *sm_dataset_open(const char *path, const char *shard_folder, const SmTokenizer *tokenizer,
-                           const SmWindowing *windowing, GError **error) {
-    if (!sm_windowing_check(windowing, error))
-        return NULL;
-    return g_file_test(path, G_FILE_TEST_IS_DIR)
-               ? open_folder(path, NULL, tokenizer, windowing, error)
-               : open_pairs(path, shard_folder, tokenizer, windowing, error);
-}
-
-void sm_dataset_free(SmDataset *dataset) {
-    if (!dataset)
-        return;
-    g_ptr_array_unref(dataset->shards);
-    g_ptr_array_unref(dataset->entries);
-    g_array_unref(dataset->starts);
-    g_array_unref(dataset->pieces);
-    g_free(dataset->vocabulary);
-    g_free(dataset);
 }
 
 const char *sm_dataset_digest(const SmDataset *dataset) {
@@ -209,22 +57,22 @@ DEFINE_SEARCH(search_rows, int32_t)
 /* A shard, and the number within it of an article, a question or a window. */
 typedef struct {
     SmShard *shard;
-    Start start;
+    SmShardStart start;
     size_t row;
 } Location;
 
-/* `field` is the offset in Start of the numbering that `number` belongs to. */
+/* `field` is the offset in SmShardStart of the numbering that `number` belongs to. */
 static Location locate(const SmDataset *dataset, size_t field, size_t number) {
     const size_t *keys = (const size_t *)(dataset->starts->data + field);
-    size_t stride = sizeof(Start) / sizeof *keys;
+    size_t stride = sizeof(SmShardStart) / sizeof *keys;
     g_assert(number < keys[dataset->shards->len * stride]);
-    size_t i = search_sizes(keys, sizeof(Start), dataset->shards->len, number);
+    size_t i = search_sizes(keys, sizeof(SmShardStart), dataset->shards->len, number);
     return (Location){dataset->shards->pdata[i], start_of(dataset, i), number - keys[i * stride]};
 }
 
 typedef struct {
     SmShard *shard;
-    Start start;
+    SmShardStart start;
     const SmShardQuestion *question;
     SmSlide slide;
     int32_t ordinal;
@@ -233,7 +81,7 @@ typedef struct {
 } Window;
 
 static Window find_window(const SmDataset *dataset, size_t index) {
-    Location at = locate(dataset, offsetof(Start, window), index);
+    Location at = locate(dataset, offsetof(SmShardStart, window), index);
     const SmShardQuestion *question = at.shard->questions;
     question +=
         search_rows(&question->first_window, sizeof *question, at.shard->n_questions, at.row);
@@ -251,7 +99,7 @@ static Window find_window(const SmDataset *dataset, size_t index) {
 }
 
 SmWindowRole sm_dataset_window_role(const SmDataset *dataset, size_t index) {
-    Location at = locate(dataset, offsetof(Start, window), index);
+    Location at = locate(dataset, offsetof(SmShardStart, window), index);
     return at.shard->roles[at.row];
 }
 
@@ -260,7 +108,7 @@ int32_t sm_dataset_window_length(const SmDataset *dataset, size_t index) {
 }
 
 SmQuestionShape sm_dataset_question_shape(const SmDataset *dataset, size_t question) {
-    Location at = locate(dataset, offsetof(Start, question), question);
+    Location at = locate(dataset, offsetof(SmShardStart, question), question);
     const SmShardQuestion *row = at.shard->questions + at.row;
     return (SmQuestionShape){.first_window = at.start.window + (size_t)row->first_window,
                              .n_windows = row[1].first_window - row->first_window,
@@ -270,7 +118,7 @@ SmQuestionShape sm_dataset_question_shape(const SmDataset *dataset, size_t quest
 }
 
 SmArticleRange sm_dataset_article_range(const SmDataset *dataset, size_t article) {
-    Location at = locate(dataset, offsetof(Start, article), article);
+    Location at = locate(dataset, offsetof(SmShardStart, article), article);
     const int32_t *questions = at.shard->article_questions + at.row;
     int32_t first_window = at.shard->questions[questions[0]].first_window;
     int32_t end_window = at.shard->questions[questions[1]].first_window;
@@ -281,7 +129,7 @@ SmArticleRange sm_dataset_article_range(const SmDataset *dataset, size_t article
 }
 
 SmArticle *sm_dataset_read_article(SmDataset *dataset, size_t article, GError **error) {
-    Location at = locate(dataset, offsetof(Start, article), article);
+    Location at = locate(dataset, offsetof(SmShardStart, article), article);
     return sm_shard_read_article(at.shard, at.row, error);
 }
 

@@ -2,6 +2,7 @@
  * memory; tokens are read, and checked, on demand. One thread at a time. */
 #pragma once
 #include "data/article.h"
+#include "data/fingerprint.h"
 #include "data/tags.h"
 #include "data/tokenizer.h"
 #include "data/window.h"
@@ -21,14 +22,6 @@ const char *sm_dataset_digest(const SmDataset *dataset);
 
 size_t sm_dataset_n_questions(const SmDataset *dataset);
 size_t sm_dataset_n_windows(const SmDataset *dataset);
-
-typedef enum {
-    SM_WINDOW_FIRST_ANSWER, /* holds the whole of its question's first answer */
-    SM_WINDOW_OTHER_ANSWER, /* holds only later answers */
-    SM_WINDOW_NO_ANSWER,    /* the answer is in another window */
-    SM_WINDOW_IMPOSSIBLE,   /* "no answer" is the right answer */
-    SM_WINDOW_UNUSABLE,     /* no window holds an answer, so training skips the question */
-} SmWindowRole;
 
 /* Both come from the index, without reading. */
 SmWindowRole sm_dataset_window_role(const SmDataset *dataset, size_t index);
@@ -98,12 +91,6 @@ const SmWindowing *sm_dataset_windowing(const SmDataset *dataset);
 const char *sm_dataset_token_text(const SmDataset *dataset, int32_t id);
 
 /* Passes on the fingerprints of each context that has questions, in order. Heeds sm_stop_check. */
-typedef struct {
-    size_t article, n_questions;
-    const uint64_t *hashes;
-    size_t n_hashes;
-} SmContextPrints;
-typedef void (*SmPrintsVisitor)(const SmContextPrints *prints, void *data);
 bool sm_dataset_visit_prints(SmDataset *dataset, SmPrintsVisitor visit, void *data, GError **error);
 
 /* Reads every chunk of every shard. */

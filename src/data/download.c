@@ -16,6 +16,7 @@ struct SmDownloader {
     GChecksum *sha256;
     const char *url;
     FILE *stream;
+    size_t n_bytes, max_bytes;
     int write_errno;
 };
 
@@ -33,6 +34,13 @@ static size_t on_body(char *bytes, G_GNUC_UNUSED size_t one, size_t n_bytes, voi
     SmDownloader *downloader = data;
     if (!downloader->stream)
         return n_bytes;
+    curl_off_t announced = -1;
+    curl_easy_getinfo(downloader->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    downloader->n_bytes = announced > (curl_off_t)downloader->max_bytes
+                              ? (size_t)announced
+                              : downloader->n_bytes + n_bytes;
+    if (downloader->n_bytes > downloader->max_bytes)
+        return 0;
     g_checksum_update(downloader->sha256, (const guchar *)bytes, (gssize)n_bytes);
     size_t n_written = fwrite(bytes, 1, n_bytes, downloader->stream);
     if (n_written < n_bytes)
@@ -112,6 +120,7 @@ static long request(SmDownloader *downloader, const char *url, FILE *stream, GEr
     g_checksum_reset(downloader->sha256);
     downloader->url = url;
     downloader->stream = stream;
+    downloader->n_bytes = 0;
     downloader->write_errno = 0;
     curl_easy_setopt(downloader->curl, CURLOPT_URL, url);
     curl_easy_setopt(downloader->curl, stream ? CURLOPT_HTTPGET : CURLOPT_NOBODY, 1L);
@@ -121,7 +130,10 @@ static long request(SmDownloader *downloader, const char *url, FILE *stream, GEr
     curl_easy_getinfo(downloader->curl, CURLINFO_RESPONSE_CODE, &status);
     if (code == CURLE_OK && status > 0)
         return status;
-    if (downloader->write_errno)
+    if (downloader->n_bytes > downloader->max_bytes)
+        sm_fail(error, SM_ERROR_FAILED, "%s: the file is larger than the limit of %zu GiB", url,
+                downloader->max_bytes >> 30);
+    else if (downloader->write_errno)
         sm_fail(error, SM_ERROR_FAILED, "%s: cannot save it: %s", url,
                 g_strerror(downloader->write_errno));
     else if (sm_stop_check(error))
@@ -136,7 +148,9 @@ long sm_download_headers(SmDownloader *downloader, const char *url, GError **err
     return request(downloader, url, NULL, error);
 }
 
-const char *sm_download(SmDownloader *downloader, const char *url, FILE *stream, GError **error) {
+const char *sm_download(SmDownloader *downloader, const char *url, int max_gib, FILE *stream,
+                        GError **error) {
+    downloader->max_bytes = (size_t)max_gib << 30;
     long status = request(downloader, url, stream, error);
     if (status == SM_HTTP_OK)
         return g_checksum_get_string(downloader->sha256);

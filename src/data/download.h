@@ -29,8 +29,9 @@ long sm_download_headers(SmDownloader *downloader, const char *url, GError **err
 const char *sm_download_header(const SmDownloader *downloader, const char *lower_case_name);
 
 /* Writes the body to the stream, and returns its SHA-256, which is valid until the next request.
- * Fails unless the status is 200 and the whole body came. Heeds sm_stop_check. */
-const char *sm_download(SmDownloader *downloader, const char *url, FILE *stream, GError **error);
+ * Fails unless the status is 200 and the whole body came, within the limit. Heeds sm_stop_check. */
+const char *sm_download(SmDownloader *downloader, const char *url, int max_gib, FILE *stream,
+                        GError **error);
 
 /* A variable's value, or NULL if it is unset or empty. */
 const char *sm_setting(const char *variable);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { LIST_WORD_BYTES = 32 }; /* no word of a list is as long */
+
 #define DEMONSTRATIVES " this that these those "
 #define POSSESSIVES " my your his her its our their thy "
 #define INDEFINITES " a an some any no another each every all both either neither "
@@ -28,7 +30,7 @@ static const char TIME_NOUNS[] =
     "february march april may june july august september october november december ";
 
 bool sm_word_is_in(const char *word, const char *list) {
-    char key[32] = " ";
+    char key[LIST_WORD_BYTES] = " ";
     size_t length = strcspn(word, " ");
     if (length == 0 || word[length] || length + 3 > sizeof key)
         return false;
@@ -56,14 +58,15 @@ static bool is_among(gunichar c, const char *set) {
     return g_utf8_strchr(set, -1, c) != NULL;
 }
 
-static int32_t word_end(const SmText *text, int32_t start) {
+/* A word that goes on past `limit` is cut there. */
+static int32_t word_end(const SmText *text, int32_t start, int32_t limit) {
     int32_t end = start + 1;
     if (is_among(char_at(text, start), "'’") && char_at(text, end) == 's' &&
         !is_word_char(char_at(text, end + 1)))
-        return end + 1;
+        return MIN(end + 1, limit);
     if (is_word_char(char_at(text, start)))
-        while (is_word_char(char_at(text, end)) ||
-               (char_at(text, end) == '-' && is_word_char(char_at(text, end + 1))))
+        while (end < limit && (is_word_char(char_at(text, end)) ||
+                               (char_at(text, end) == '-' && is_word_char(char_at(text, end + 1)))))
             end++;
     return end;
 }
@@ -71,8 +74,7 @@ static int32_t word_end(const SmText *text, int32_t start) {
 GArray *sm_english_words(const SmText *text, SmSpan within) {
     GArray *words = g_array_new(FALSE, FALSE, sizeof(SmSpan));
     for (SmSpan word = {.end = within.start}; (word.start = word.end) < within.end;) {
-        word.end = word_end(text, word.start);
-        word.end = MIN(word.end, within.end);
+        word.end = word_end(text, word.start, within.end);
         if (!g_unichar_isspace(char_at(text, word.start)))
             g_array_append_val(words, word);
     }
@@ -163,7 +165,7 @@ const char *sm_english_form(const SmText *text, SmSpan phrase, SmSpan head) {
         return "pronoun";
     if (g_unichar_isupper(char_at(text, head.start)))
         return "name";
-    SmSpan first = {phrase.start, word_end(text, phrase.start)};
+    SmSpan first = {phrase.start, word_end(text, phrase.start, phrase.start + LIST_WORD_BYTES)};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
         if (span_is_in(text, first, forms[i].openers))
             return forms[i].form;

@@ -1,6 +1,5 @@
 #include "data/fingerprint.h"
 
-#include <stdint.h>
 #include <string.h>
 
 /* About nine English words, which unrelated texts rarely share. Shards store the hashes, so any

@@ -2,6 +2,15 @@
  * copies of a passage give the same hashes however they are cased, spaced or tokenised. */
 #pragma once
 #include <glib.h>
+#include <stdint.h>
 
 /* Appends uint64_t hashes: about one per 32 letters, and at least one if the text has a letter. */
 void sm_fingerprint(const char *text, GArray *hashes);
+
+/* The hashes of one context. */
+typedef struct {
+    size_t article, n_questions;
+    const uint64_t *hashes;
+    size_t n_hashes;
+} SmContextPrints;
+typedef void (*SmPrintsVisitor)(const SmContextPrints *prints, void *data);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LINES_PER_STOP_CHECK = 4096 };
+enum { LINES_PER_STOP_CHECK = 4096, MAX_KEPT_VALUES = 2000000000 };
 static const char BLANKS[] = " \t";
 
 typedef struct {
@@ -108,6 +108,9 @@ static bool read_vector(Reading *reading, char *line, GError **error) {
     if (n_numbers != width)
         return sm_bad_input(error, "expected a word and %zu numbers, but there are %zu", width,
                             n_numbers);
+    if (reading->vectors->values->len > MAX_KEPT_VALUES)
+        return sm_bad_input(error, "the vectors to keep pass the limit of %d numbers",
+                            MAX_KEPT_VALUES);
     char *gap = strpbrk(line, BLANKS);
     *gap = '\0';
     float *row = row_for(reading, line);

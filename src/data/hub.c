@@ -12,6 +12,7 @@
 #include "data/download.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,14 +22,15 @@ typedef struct {
     const char *name;
     const char *substitute; /* taken if the model has no file of that name */
     bool is_optional;
+    int max_gib;
 } ModelFile;
 
 /* The weights come last: a snapshot that has them is complete. */
 static const ModelFile model_files[] = {
-    {.name = "config.json"},
-    {.name = "vocab.txt"},
-    {.name = "tokenizer_config.json", .is_optional = true},
-    {.name = "model.safetensors", .substitute = "pytorch_model.bin"},
+    {.name = "config.json", .max_gib = 1},
+    {.name = "vocab.txt", .max_gib = 1},
+    {.name = "tokenizer_config.json", .is_optional = true, .max_gib = 1},
+    {.name = "model.safetensors", .substitute = "pytorch_model.bin", .max_gib = 64},
 };
 
 static bool is_hex(const char *text, size_t n_digits) {
@@ -82,34 +84,34 @@ static char *file_url(const Fetch *fetch, const char *name) {
 }
 
 /* A large file's tag is its SHA-256, and a small one's is its id in Git. */
-static bool matches_tag(const char *path, const char *sha256, const char *tag) {
-    if (strlen(tag) == SHA256_DIGITS)
-        return strcmp(sha256, tag) == 0;
-    g_autofree char *bytes = NULL;
-    size_t n_bytes;
-    if (!g_file_get_contents(path, &bytes, &n_bytes, NULL))
+static bool check_tag(SmOutput *output, const char *sha256, const char *tag, const char *url,
+                      GError **error) {
+    g_autoptr(GChecksum) git_id = g_checksum_new(G_CHECKSUM_SHA1);
+    g_autofree char *header =
+        g_strdup_printf("blob %jd", (intmax_t)ftello(sm_output_stream(output)));
+    g_checksum_update(git_id, (const guchar *)header, (gssize)strlen(header) + 1);
+    bool is_git_id = strlen(tag) == SHA1_DIGITS;
+    if (is_git_id && !sm_file_hash(sm_output_draft_path(output), git_id, error))
         return false;
-    g_autofree char *header = g_strdup_printf("blob %zu", n_bytes);
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);
-    g_checksum_update(checksum, (const guchar *)header, (gssize)strlen(header) + 1);
-    g_checksum_update(checksum, (const guchar *)bytes, (gssize)n_bytes);
-    return strcmp(g_checksum_get_string(checksum), tag) == 0;
+    return strcmp(is_git_id ? g_checksum_get_string(git_id) : sha256, tag) == 0 ||
+           sm_fail(error, SM_ERROR_FAILED, "%s: the download does not match its checksum", url);
 }
 
-static bool download_blob(const Fetch *fetch, const char *name, const char *tag, GError **error) {
+static bool download_blob(const Fetch *fetch, const char *name, const char *tag, int max_gib,
+                          GError **error) {
     g_autofree char *path = g_build_filename(fetch->cache, "blobs", tag, NULL);
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true;
     g_autofree char *url = file_url(fetch, name);
     g_autoptr(SmOutput) output = sm_output_file(path, error);
     const char *sha256 =
-        output ? sm_download(fetch->downloader, url, sm_output_stream(output), error) : NULL;
+        output ? sm_download(fetch->downloader, url, max_gib, sm_output_stream(output), error)
+               : NULL;
     if (!sha256)
         return false;
     /* If the flush fails, the commit says why. */
-    if (fflush(sm_output_stream(output)) == 0 &&
-        !matches_tag(sm_output_draft_path(output), sha256, tag))
-        return sm_fail(error, SM_ERROR_FAILED, "%s: the download does not match its checksum", url);
+    if (fflush(sm_output_stream(output)) == 0 && !check_tag(output, sha256, tag, url, error))
+        return false;
     return sm_output_commit(output, error);
 }
 
@@ -138,7 +140,8 @@ static char *read_tag(const SmDownloader *downloader) {
 }
 
 /* Succeeds without *is_found if the model has no such file. */
-static bool fetch_file(Fetch *fetch, const char *name, bool *is_found, GError **error) {
+static bool fetch_file(Fetch *fetch, const char *name, int max_gib, bool *is_found,
+                       GError **error) {
     g_autofree char *url = file_url(fetch, name);
     long status = sm_download_headers(fetch->downloader, url, error);
     *is_found = status == SM_HTTP_OK;
@@ -166,15 +169,16 @@ static bool fetch_file(Fetch *fetch, const char *name, bool *is_found, GError **
         return sm_fail(error, SM_ERROR_FAILED,
                        "%s: the answer names no commit or no checksum, so it is not the hub's",
                        url);
-    return download_blob(fetch, name, tag, error) && link_blob(fetch, name, tag, error);
+    return download_blob(fetch, name, tag, max_gib, error) && link_blob(fetch, name, tag, error);
 }
 
 static bool fetch_files(Fetch *fetch, SmFolderCheck check, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(model_files); i++) {
         ModelFile file = model_files[i];
         bool is_found;
-        if (!fetch_file(fetch, file.name, &is_found, error) ||
-            (!is_found && file.substitute && !fetch_file(fetch, file.substitute, &is_found, error)))
+        if (!fetch_file(fetch, file.name, file.max_gib, &is_found, error) ||
+            (!is_found && file.substitute &&
+             !fetch_file(fetch, file.substitute, file.max_gib, &is_found, error)))
             return false;
         g_autofree char *snapshot = snapshot_of(fetch);
         if (i == 0 && is_found && !check(snapshot, error))

@@ -2,8 +2,7 @@
 
 #include "base/input.h"
 #include "base/stop.h"
-#include "data/dataset.h"
-#include "data/pairs.h"
+#include "data/stream.h"
 
 struct SmLexicon {
     GHashTable *numbers; /* word -> number + 1 */
@@ -74,16 +73,11 @@ bool sm_lexicon_add_pairs(SmLexicon *lexicon, const char *path, const SmTokenize
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(SmPiece));
     g_autoptr(GString) word = g_string_new(NULL);
     Collector collector = {lexicon, tokenizer, pieces, word};
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return sm_pairs_read(path, add_article, &collector, error);
-    g_autoptr(SmDataset) dataset =
-        sm_dataset_open(path, NULL, tokenizer, &SM_DEFAULT_WINDOWING, error);
-    for (size_t i = 0; dataset && i < sm_dataset_n_articles(dataset); i++) {
-        SmArticle *article = sm_dataset_read_article(dataset, i, error);
-        if (!article || !add_article(article, &collector, error))
-            return false;
-    }
-    return dataset;
+    /* With a tokenizer, pairs would be sharded first. */
+    const SmTokenizer *of_shards = g_file_test(path, G_FILE_TEST_IS_DIR) ? tokenizer : NULL;
+    g_auto(SmStream) stream = {0};
+    return sm_stream_open(&stream, path, of_shards, &SM_DEFAULT_WINDOWING, error) &&
+           sm_stream_read(stream, add_article, &collector, error);
 }
 
 const char *sm_lexicon_text(const SmLexicon *lexicon) {

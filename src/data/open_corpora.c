@@ -26,7 +26,7 @@ typedef struct {
     const char *suffix;  /* of a folder's files; NULL for a file */
 } Part;
 
-enum { MAX_PARTS = 5 };
+enum { MAX_PARTS = 5, MAX_FILE_GIB = 1 };
 
 typedef struct {
     const char *name, *folder, *licence;
@@ -137,7 +137,8 @@ static char *download_documents(const Fetch *fetch, const Part *part, const char
         g_autofree char *url = part_url(part, name);
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autoptr(SmOutput) output = sm_output_file(path, error);
-        if (!output || !sm_download(fetch->downloader, url, sm_output_stream(output), error) ||
+        if (!output ||
+            !sm_download(fetch->downloader, url, MAX_FILE_GIB, sm_output_stream(output), error) ||
             !sm_output_commit(output, error))
             return NULL;
         sm_progress((double)i / fetch->documents->len, "%s/%s", fetch->corpus->name, part->path);
@@ -152,9 +153,9 @@ static bool download_part(const Fetch *fetch, const Part *part, const char *path
     if (!output)
         return false;
     g_autofree char *sha256 =
-        part->suffix
-            ? download_documents(fetch, part, sm_output_draft_path(output), error)
-            : g_strdup(sm_download(fetch->downloader, url, sm_output_stream(output), error));
+        part->suffix ? download_documents(fetch, part, sm_output_draft_path(output), error)
+                     : g_strdup(sm_download(fetch->downloader, url, MAX_FILE_GIB,
+                                            sm_output_stream(output), error));
     if (sha256 && strcmp(sha256, part->sha256) != 0)
         return sm_fail(error, SM_ERROR_FAILED, "%s: the download has SHA-256 %s, not the pinned %s",
                        url, sha256, part->sha256);

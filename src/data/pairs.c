@@ -1,45 +1,9 @@
 #include "data/pairs.h"
 
-#include "base/input.h"
 #include "base/log.h"
 #include "base/output.h"
 #include "base/paths.h"
-#include "base/random.h"
-
-#include <string.h>
-
-/* A set of hashes takes 12 bytes a slot. Among 3 million ids, two collide once in 4 million files.
- */
-struct SmIdSet {
-    GHashTable *hashes;
-};
-
-SmIdSet *sm_id_set_new(void) {
-    SmIdSet *ids = g_new(SmIdSet, 1);
-    ids->hashes = g_hash_table_new(NULL, NULL);
-    return ids;
-}
-
-void sm_id_set_free(SmIdSet *ids) {
-    if (ids)
-        g_hash_table_unref(ids->hashes);
-    g_free(ids);
-}
-
-bool sm_id_set_add_question(SmIdSet *ids, const SmQuestion *question, GError **error) {
-    return g_hash_table_add(ids->hashes, GSIZE_TO_POINTER(sm_random_named(0, question->id))) ||
-           sm_bad_input(error, "the id '%s' is used twice", question->id);
-}
-
-bool sm_id_set_add(SmIdSet *ids, const SmArticle *article, GError **error) {
-    for (guint p = 0; p < article->paragraphs->len; p++) {
-        const SmParagraph *paragraph = article->paragraphs->pdata[p];
-        for (guint q = 0; q < paragraph->questions->len; q++)
-            if (!sm_id_set_add_question(ids, paragraph->questions->pdata[q], error))
-                return false;
-    }
-    return true;
-}
+#include "data/id_set.h"
 
 static SmArticle *read_article(const cJSON *json, SmIdSet *ids, GError **error) {
     g_autoptr(SmArticle) article = sm_article_from_json(json, error);
@@ -48,15 +12,13 @@ static SmArticle *read_article(const cJSON *json, SmIdSet *ids, GError **error) 
 
 static bool read_lines(const char *path, SmIdSet *ids, SmArticleSink sink, void *data,
                        GError **error) {
-    g_autoptr(SmLines) lines = sm_lines_open(path, error);
-    if (!lines)
-        return false;
-    for (char *line; (line = sm_lines_next(lines));) {
-        if (!line[strspn(line, " \t\r")])
-            continue;
-        g_autoptr(cJSON) json = sm_json_parse(line, path, sm_lines_number(lines), error);
+    g_autoptr(SmLines) lines = sm_json_lines_open(path, error);
+    while (lines) {
+        g_autoptr(cJSON) json = sm_json_lines_next(lines);
         if (!json)
-            return false;
+            return sm_lines_finish(lines, error);
+        if (!sm_pairs_check_format(json, error))
+            return sm_lines_blame(lines, error);
         if (sm_json_get(json, "context") || sm_json_get(json, "header"))
             return sm_lines_fail(lines, error,
                                  "not an article; for Hugging Face or MRQA lines, run "
@@ -67,7 +29,7 @@ static bool read_lines(const char *path, SmIdSet *ids, SmArticleSink sink, void 
         if (!sink(article, data, error))
             return false;
     }
-    return sm_lines_finish(lines, error);
+    return false;
 }
 
 static bool read_whole(const char *path, SmIdSet *ids, SmArticleSink sink, void *data,
@@ -77,10 +39,13 @@ static bool read_whole(const char *path, SmIdSet *ids, SmArticleSink sink, void 
         return false;
     if (!sm_pairs_check_format(json, error) || !sm_json_array(json, "data", error))
         return sm_fail_at(error, "%s: ", path);
-    cJSON *articles = sm_json_get(json, "data");
+    g_autoptr(cJSON) articles = cJSON_DetachItemFromObjectCaseSensitive(json, "data");
+    if (sm_json_get(json, "data"))
+        return sm_bad_input(error, "%s: \"data\" is given twice", path);
     for (size_t number = 1; articles->child; number++) {
         g_autoptr(cJSON) item = cJSON_DetachItemViaPointer(articles, articles->child);
-        SmArticle *article = read_article(item, ids, error);
+        SmArticle *article =
+            sm_json_check_unique_keys(item, error) ? read_article(item, ids, error) : NULL;
         if (!article)
             return sm_fail_at(error, "%s: article %zu: ", path, number);
         if (!sink(article, data, error))
@@ -106,6 +71,8 @@ GPtrArray *sm_pairs_load(const char *path, GError **error) {
 
 struct SmPairsWriter {
     SmOutput *output;
+    char *path;
+    GError *fault;
     bool is_json_lines, has_articles, has_impossible;
 };
 
@@ -116,7 +83,8 @@ SmPairsWriter *sm_pairs_writer_new(const char *path, GError **error) {
     if (!output)
         return NULL;
     SmPairsWriter *writer = g_new(SmPairsWriter, 1);
-    *writer = (SmPairsWriter){.output = output, .is_json_lines = sm_path_is_json_lines(path)};
+    *writer = (SmPairsWriter){
+        .output = output, .path = g_strdup(path), .is_json_lines = sm_path_is_json_lines(path)};
     if (!writer->is_json_lines)
         fprintf(sm_output_stream(output), "{\"spanmix_format\":%d,\"data\":[", SM_PAIRS_FORMAT);
     return writer;
@@ -133,8 +101,9 @@ static bool has_impossible(const SmArticle *article) {
 }
 
 void sm_pairs_writer_add(SmPairsWriter *writer, const SmArticle *article) {
-    g_autoptr(cJSON) json = sm_article_to_json(article);
-    g_autofree char *text = sm_json_print(json, false);
+    g_autofree char *text = writer->fault ? NULL : sm_article_print(article, &writer->fault);
+    if (!text)
+        return;
     FILE *stream = sm_output_stream(writer->output);
     if (writer->is_json_lines)
         fprintf(stream, "%s\n", text);
@@ -145,6 +114,10 @@ void sm_pairs_writer_add(SmPairsWriter *writer, const SmArticle *article) {
 }
 
 bool sm_pairs_writer_commit(SmPairsWriter *writer, GError **error) {
+    if (writer->fault) {
+        g_propagate_error(error, g_error_copy(writer->fault));
+        return sm_fail_at(error, "%s: ", writer->path);
+    }
     FILE *stream = sm_output_stream(writer->output);
     if (!writer->is_json_lines) {
         fprintf(stream, "\n],\"version\":\"%s\"}\n", writer->has_impossible ? "v2.0" : "1.1");
@@ -155,7 +128,10 @@ bool sm_pairs_writer_commit(SmPairsWriter *writer, GError **error) {
 }
 
 void sm_pairs_writer_free(SmPairsWriter *writer) {
-    if (writer)
-        sm_output_free(writer->output);
+    if (!writer)
+        return;
+    sm_output_free(writer->output);
+    g_clear_error(&writer->fault);
+    g_free(writer->path);
     g_free(writer);
 }

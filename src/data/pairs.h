@@ -16,14 +16,6 @@ bool sm_pairs_read(const char *path, SmArticleSink sink, void *data, GError **er
 /* All articles, as an array of SmArticle that frees them. */
 GPtrArray *sm_pairs_load(const char *path, GError **error);
 
-/* Fails at a question id that was seen before. It keeps 64 bits of each id, not the text. */
-typedef struct SmIdSet SmIdSet;
-SmIdSet *sm_id_set_new(void);
-bool sm_id_set_add(SmIdSet *ids, const SmArticle *article, GError **error);
-bool sm_id_set_add_question(SmIdSet *ids, const SmQuestion *question, GError **error);
-void sm_id_set_free(SmIdSet *ids);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmIdSet, sm_id_set_free)
-
 /* Fails if the file or article comes from a later version of the format. */
 bool sm_pairs_check_format(const cJSON *json, GError **error);
 
@@ -35,7 +27,10 @@ bool sm_paragraph_add_json(SmParagraph *paragraph, const SmText *context, const 
 cJSON *sm_article_to_json(const SmArticle *article);
 SmArticle *sm_article_from_json(const cJSON *json, GError **error);
 
-/* Streams articles to a file, which appears only at the commit. */
+/* The same as one line, which the caller frees. Refuses an article too large to be read again. */
+char *sm_article_print(const SmArticle *article, GError **error);
+
+/* Streams articles to a file, which appears only at the commit. That reports any failure. */
 typedef struct SmPairsWriter SmPairsWriter;
 SmPairsWriter *sm_pairs_writer_new(const char *path, GError **error);
 void sm_pairs_writer_add(SmPairsWriter *writer, const SmArticle *article);

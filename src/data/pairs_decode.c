@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Scoring searches a paragraph's excerpts for every mention, and attributes for every question. */
+enum { MAX_EXCERPTS = 10000, MAX_NAMES = 1000 };
+
 /* An optional member. Exports from data frames write null for one that is absent. */
 static const cJSON *get_given(const cJSON *object, const char *key) {
     const cJSON *member = sm_json_get(object, key);
@@ -112,6 +115,8 @@ static bool copy_map(const cJSON *object, const char *key, bool (*is_valid)(cons
     const cJSON *map = get_given(object, key), *value;
     if (map && !sm_json_object(object, key, error))
         return false;
+    if (cJSON_GetArraySize(map) > MAX_NAMES)
+        return sm_bad_input(error, "\"%s\" has more names than the limit of %d", key, MAX_NAMES);
     cJSON_ArrayForEach (value, map)
         if (!is_valid(value))
             return sm_bad_input(error, "\"%s\": \"%s\" must be %s", key, value->string, type);
@@ -183,6 +188,8 @@ static bool decode_excerpts(SmParagraph *paragraph, const cJSON *json, const SmT
     const cJSON *list, *item;
     if (!get_optional_array(json, "excerpts", &list, error))
         return false;
+    if (cJSON_GetArraySize(list) > MAX_EXCERPTS)
+        return sm_bad_input(error, "more \"excerpts\" than the limit of %d", MAX_EXCERPTS);
     int32_t covered = 0;
     cJSON_ArrayForEach (item, list) {
         int32_t numbers[3] = {0};

@@ -1,6 +1,8 @@
 /* An article as JSON. A field with nothing to say is left out, so plain SQuAD stays plain. */
 #include "data/pairs.h"
 
+#include <string.h>
+
 static cJSON *span_json(SmSpan span) {
     return cJSON_CreateIntArray((const int[]){span.start, span.end}, 2);
 }
@@ -107,4 +109,14 @@ cJSON *sm_article_to_json(const SmArticle *article) {
     if (article->document)
         encode_document(cJSON_AddObjectToObject(json, "document"), article->document);
     return json;
+}
+
+char *sm_article_print(const SmArticle *article, GError **error) {
+    g_autoptr(cJSON) json = sm_article_to_json(article);
+    g_autofree char *text = cJSON_PrintUnformatted(json); /* NULL past 2 GiB */
+    if (text && strlen(text) <= SM_MAX_TEXT_BYTES)
+        return g_steal_pointer(&text);
+    sm_bad_input(error, "the article '%s' passes the limit of %zu MiB%s", article->title,
+                 SM_MAX_TEXT_BYTES >> 20, text ? "" : ", or the memory");
+    return NULL;
 }

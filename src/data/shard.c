@@ -252,7 +252,8 @@ SmArticle *sm_shard_read_article(SmShard *shard, size_t article, GError **error)
     g_autofree char *text = g_malloc0(n_bytes + 1);
     if (!sm_shard_read(shard, SM_COLUMN_ARTICLE_JSON, (size_t)ends[0], n_bytes, text, error))
         return NULL;
-    g_autoptr(cJSON) json = g_utf8_validate_len(text, n_bytes, NULL) ? cJSON_Parse(text) : NULL;
+    g_autoptr(cJSON) json =
+        g_utf8_validate_len(text, n_bytes, NULL) ? sm_json_parse(text, "", 1, NULL) : NULL;
     g_autoptr(SmArticle) result = json ? sm_article_from_json(json, NULL) : NULL;
     const int32_t *questions = shard->article_questions + article;
     if (result && count_questions(result) == questions[1] - questions[0])

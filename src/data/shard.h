@@ -1,8 +1,11 @@
-/* One shard file, open for reading, with its windows indexed. For dataset.c; rows and windows are
+/* One shard file, open for reading, with its windows indexed. For the dataset; rows and windows are
  * numbered within the shard. */
 #pragma once
-#include "data/dataset.h"
+#include "data/article.h"
+#include "data/fingerprint.h"
 #include "data/shard_format.h"
+#include "data/tags.h"
+#include "data/window.h"
 
 /* All that reading a window needs to know of its question. */
 typedef struct {

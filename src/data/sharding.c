@@ -171,20 +171,17 @@ static bool is_full(const Sharder *sharder) {
 static bool add_article(SmArticle *owned, void *data, GError **error) {
     g_autoptr(SmArticle) article = owned;
     Sharder *sharder = data;
+    /* No column gains more rows than this has bytes, so its limit keeps row numbers in range. */
+    g_autofree char *text = sm_article_print(article, error);
+    if (!text)
+        return sm_fail_at(error, "%s: ", sharder->pairs_path);
     sharder->has_mixed_kinds |= sharder->kind && article->kind && article->kind != sharder->kind;
     if (article->kind)
         sharder->kind = article->kind;
     for (guint i = 0; i < article->paragraphs->len; i++)
         add_paragraph(sharder, article->paragraphs->pdata[i]);
 
-    g_autoptr(cJSON) json = sm_article_to_json(article);
-    g_autofree char *text = sm_json_print(json, false);
-    size_t n_bytes = strlen(text);
-    /* No column has more rows than the JSON has bytes, so this keeps every row number in range. */
-    if (n_bytes > INT32_MAX - (size_t)n_rows(sharder, SM_COLUMN_ARTICLE_JSON))
-        return sm_bad_input(error, "%s: an article of %zu bytes is too large for a shard",
-                            sharder->pairs_path, n_bytes);
-    g_array_append_vals(sharder->columns[SM_COLUMN_ARTICLE_JSON], text, (guint)n_bytes);
+    g_array_append_vals(sharder->columns[SM_COLUMN_ARTICLE_JSON], text, (guint)strlen(text));
     add_end(sharder, SM_COLUMN_ARTICLE_JSON_END, SM_COLUMN_ARTICLE_JSON);
     add_end(sharder, SM_COLUMN_ARTICLE_CONTEXT_END, SM_COLUMN_CONTEXT_PIECE_END);
 
@@ -278,6 +275,7 @@ bool sm_sharding_origin(const char *pairs_path, const SmTokenizer *tokenizer, Sm
 bool sm_sharding_write(const char *pairs_path, const SmTokenizer *tokenizer, const SmOrigin *origin,
                        const char *folder, size_t shard_bytes, SmShardingCounts *counts,
                        GError **error) {
+    g_assert(shard_bytes <= SM_MAX_SHARD_BYTES);
     if (!check_replaceable(folder, error))
         return false;
     g_autofree char *link_target = realpath(folder, NULL); /* a link to scratch space stays one */

@@ -4,6 +4,7 @@
 
 /* A shard ends with the article that takes it past this size. */
 #define SM_DEFAULT_SHARD_BYTES ((size_t)128 << 20)
+#define SM_MAX_SHARD_BYTES ((size_t)512 << 20)
 
 typedef struct {
     size_t n_shards, n_articles, n_questions, n_pieces;

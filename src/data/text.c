@@ -38,7 +38,7 @@ bool sm_text_reads(const SmText *text, SmSpan span, const char *expected) {
         return false;
     const char *start = sm_text_at(text, span.start);
     size_t n_bytes = (size_t)(sm_text_at(text, span.end) - start);
-    return strlen(expected) == n_bytes && memcmp(start, expected, n_bytes) == 0;
+    return strnlen(expected, n_bytes + 1) == n_bytes && memcmp(start, expected, n_bytes) == 0;
 }
 
 static bool is_space_at(const SmText *text, int32_t offset) {

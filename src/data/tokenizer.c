@@ -90,7 +90,7 @@ static bool read_flag(const cJSON *config, const char *key, bool *value, GError 
 static bool read_config(SmTokenizer *tokenizer, const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, CONFIG_FILE, NULL);
     g_autoptr(cJSON) config = NULL;
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !(config = sm_json_read(path, error)))
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !(config = sm_json_read_settings(path, error)))
         return false;
     bool has_capitals = is_cased(tokenizer);
     SmNormalization *flags = &tokenizer->normalization;

@@ -9,6 +9,7 @@ static bool read_lines(const char *path, GPtrArray *entries, GError **error) {
     g_autoptr(SmLines) lines = sm_lines_open(path, error);
     if (!lines)
         return false;
+    sm_lines_keep(lines, "the vocabulary");
     size_t n_entries = 0; /* an id is a line's number, so only the last blank lines are left out */
     for (char *line; (line = sm_lines_next(lines));) {
         g_ptr_array_add(entries, g_strdup(g_strchomp(line)));
@@ -24,11 +25,13 @@ static bool read_model(const cJSON *model, GPtrArray *entries, GError **error) {
     const char *prefix = cJSON_GetStringValue(sm_json_get(model, "continuing_subword_prefix"));
     if (!cJSON_IsObject(ids) || g_strcmp0(prefix, "##") != 0)
         return sm_bad_input(error, "not a WordPiece tokenizer");
+    if (cJSON_GetArraySize(ids) > SM_MAX_KEPT_LINES)
+        return sm_bad_input(error, "more entries than the limit of %d", SM_MAX_KEPT_LINES);
     g_ptr_array_set_size(entries, cJSON_GetArraySize(ids));
     cJSON_ArrayForEach (entry, ids) {
         double id = cJSON_GetNumberValue(entry);
         if (!(id >= 0 && id < entries->len) || entries->pdata[(size_t)id] ||
-            strchr(entry->string, '\n'))
+            strpbrk(entry->string, "\r\n"))
             return sm_bad_input(error, "entry '%s' is not one line with an id of its own below %u",
                                 entry->string, entries->len);
         entries->pdata[(size_t)id] = g_strdup(entry->string);

@@ -37,6 +37,14 @@ typedef struct {
 /* Leaves out a span that is already there, or for which there is no room. */
 void sm_window_add_gold(SmWindow *window, SmTokenSpan span);
 
+typedef enum {
+    SM_WINDOW_FIRST_ANSWER, /* holds the whole of its question's first answer */
+    SM_WINDOW_OTHER_ANSWER, /* holds only later answers */
+    SM_WINDOW_NO_ANSWER,    /* the answer is in another window */
+    SM_WINDOW_IMPOSSIBLE,   /* "no answer" is the right answer */
+    SM_WINDOW_UNUSABLE,     /* no window holds an answer, so training skips the question */
+} SmWindowRole;
+
 /* [CLS] and two [SEP]. */
 enum { SM_SPECIAL_TOKENS = 3 };
 

@@ -50,14 +50,16 @@ static SmQuestion *ask(const Asking *asking, const SmMention *mention) {
     g_autofree char *id =
         g_strdup_printf("%s:%d-%d", asking->name, mention->span.start, mention->span.end);
     SmQuestion *question = sm_asker_ask(asking->asker, id, mention->span, mention->core_end);
-    if (asking->genre)
+    if (asking->genre) {
+        sm_budget_spend(sm_asker_budget(asking->asker), (int64_t)strlen(asking->genre));
         sm_question_set_attribute(question, "genre", asking->genre);
+    }
     if (asking->article->kind->scoring != SM_SCORE_ELLIPSIS)
         describe_form(asking, question, mention);
     return question;
 }
 
-static void ask_mentions(const Asking *asking) {
+static bool ask_mentions(const Asking *asking, GError **error) {
     GArray *mentions = asking->article->document->mentions;
     g_array_sort(mentions, compare_mentions); /* stable, so the first of two repeats stays */
     g_autoptr(GHashTable) antecedents = g_hash_table_new(NULL, NULL); /* by entity */
@@ -80,8 +82,11 @@ static void ask_mentions(const Asking *asking) {
         }
         ask(asking, mention);
         sm_asker_answer(asking->asker, antecedent ? antecedent->span : mention->span);
+        if (!sm_asker_check(asking->asker, error))
+            return false;
     }
     g_array_set_size(mentions, n_kept);
+    return true;
 }
 
 /* The mention without postmodifiers, that without its determiner, and the head (Hou 2020, 3.3). */
@@ -142,7 +147,8 @@ static void ask_anaphor(const Asking *asking, const SmLink *link, GPtrArray *can
         sm_question_set_attribute(question, "relation", link->relation);
 }
 
-static void ask_links(const Asking *asking, const GArray *given_links) {
+static bool ask_links(const Asking *asking, const GArray *given_links, GError **error) {
+    enum { CANDIDATE_CHARS = 16 }; /* what sorting one costs, though it may never be an answer */
     SmDocument *document = asking->article->document;
     g_autoptr(GHashTable) chains =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -160,11 +166,15 @@ static void ask_links(const Asking *asking, const GArray *given_links) {
         for (; end < sorted->len && compare_links(&links[first], &links[end], document) == 0;
              end++) {
             GPtrArray *chain = g_hash_table_lookup(chains, GINT_TO_POINTER(links[end].antecedent));
-            if (chain)
+            if (chain && sm_budget_spend(sm_asker_budget(asking->asker),
+                                         CANDIDATE_CHARS * (int64_t)chain->len))
                 g_ptr_array_extend(candidates, chain, NULL, NULL);
         }
         ask_anaphor(asking, &links[first], candidates);
+        if (!sm_asker_check(asking->asker, error))
+            return false;
     }
+    return true;
 }
 
 static GArray *sentence_spans(const SmDocument *document) {
@@ -185,10 +195,9 @@ bool sm_anaphora_write(SmConversion *conversion, SmArticle *article, const GArra
     g_autoptr(GArray) sentences = sentence_spans(article->document);
     g_autoptr(SmAsker) asker = sm_asker_new(article, &text, sentences, &conversion->context);
     Asking asking = {conversion, article, &text, asker, name, genre};
-    if (article->kind->scoring == SM_SCORE_COREF)
-        ask_mentions(&asking);
-    else
-        ask_links(&asking, links);
+    if (!(article->kind->scoring == SM_SCORE_COREF ? ask_mentions(&asking, error)
+                                                   : ask_links(&asking, links, error)))
+        return sm_fail_at(error, "%s: ", conversion->path);
     if (conversion->options->word_tags && !article->document->tags)
         sm_conversion_note(conversion, "document(s) without the columns for --word-tags");
     if (conversion->options->word_tags)

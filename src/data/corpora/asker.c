@@ -48,6 +48,7 @@ struct SmAsker {
     const GArray *sentences;
     const SmContextRule *rule;
     GHashTable *contexts; /* "first last" sentence -> Context */
+    SmBudget budget;
     /* The latest question. */
     const Context *context;
     SmQuestion *question;
@@ -57,8 +58,12 @@ struct SmAsker {
 SmAsker *sm_asker_new(SmArticle *article, const SmText *text, const GArray *sentences,
                       const SmContextRule *rule) {
     SmAsker *asker = g_new(SmAsker, 1);
-    *asker = (SmAsker){article, text, sentences, rule,
-                       .contexts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *asker = (SmAsker){article,
+                       text,
+                       sentences,
+                       rule,
+                       .contexts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                       .budget = sm_budget_for((size_t)text->n_chars)};
     return asker;
 }
 
@@ -66,6 +71,14 @@ void sm_asker_free(SmAsker *asker) {
     if (asker)
         g_hash_table_unref(asker->contexts);
     g_free(asker);
+}
+
+SmBudget *sm_asker_budget(SmAsker *asker) {
+    return &asker->budget;
+}
+
+bool sm_asker_check(const SmAsker *asker, GError **error) {
+    return sm_budget_check(&asker->budget, asker->article->title, error);
 }
 
 static SmSpan sentence(const SmAsker *asker, int32_t index) {
@@ -92,7 +105,7 @@ static SmSpan to_context(const Context *context, SmSpan span) {
     return (SmSpan){span.start + shift, span.end + shift};
 }
 
-static void add_paragraph(const SmAsker *asker, Context *context) {
+static void add_paragraph(SmAsker *asker, Context *context) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GArray) excerpts = g_array_new(FALSE, FALSE, sizeof(SmExcerpt));
     const SmSpan stretches[] = {context->opening, context->body};
@@ -103,6 +116,7 @@ static void add_paragraph(const SmAsker *asker, Context *context) {
         SmExcerpt excerpt = {to_context(context, span).start, span.start, span.end - span.start};
         g_array_append_val(excerpts, excerpt);
     }
+    sm_budget_spend(&asker->budget, (int64_t)text->len);
     context->paragraph = sm_article_add_paragraph(asker->article, text->str);
     if (asker->article->document)
         g_array_append_vals(context->paragraph->excerpts, excerpts->data, excerpts->len);
@@ -131,6 +145,7 @@ SmQuestion *sm_asker_ask(SmAsker *asker, const char *id, SmSpan span, int32_t co
     SmSpan around = {MAX(sentence(asker, first).start, span.start - MAX_CHARS_BESIDE_MARK),
                      MIN(sentence(asker, last).end, span.end + MAX_CHARS_BESIDE_MARK)};
     g_assert(span.start < span.end && sm_span_contains(around, span));
+    sm_budget_spend(&asker->budget, (int64_t)strlen(id) + around.end - around.start);
     asker->anaphor = span;
     asker->context = context_around(asker, first, last);
     asker->question = sm_paragraph_ask(asker->context->paragraph, id, asker->article->kind,
@@ -159,9 +174,9 @@ static void describe_place(const SmAsker *asker, SmSpan answer) {
                                                                : "overlapping");
 }
 
-static bool add_if_inside(const SmAsker *asker, GArray *answers, SmSpan span) {
+static bool add_if_inside(SmAsker *asker, GArray *answers, SmSpan span) {
     SmSpan inside = to_context(asker->context, span);
-    if (!sm_span_is_present(inside))
+    if (!sm_span_is_present(inside) || !sm_budget_spend(&asker->budget, span.end - span.start))
         return false;
     g_autofree char *text = sm_text_slice(asker->text, span);
     sm_answers_add(answers, text, inside);

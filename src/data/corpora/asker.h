@@ -1,6 +1,7 @@
 /* Turns expressions in a text into questions, each in the paragraph that holds its context.
  * Questions with the same context share a paragraph. All spans here are in the whole text. */
 #pragma once
+#include "data/corpora/budget.h"
 #include "data/text.h"
 
 /* Which sentences make a question's context, besides its own. */
@@ -22,6 +23,11 @@ SmAsker *sm_asker_new(SmArticle *article, const SmText *text, const GArray *sent
                       const SmContextRule *rule);
 void sm_asker_free(SmAsker *asker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmAsker, sm_asker_free)
+
+/* What is asked and answered is paid from this, and answers that it cannot pay for are left out.
+ * So check it after every question. */
+SmBudget *sm_asker_budget(SmAsker *asker);
+bool sm_asker_check(const SmAsker *asker, GError **error);
 
 /* Asks about a span that is not empty and has no white space at its edges. `core_end` is where it
  * ends if it is cut after its head. */

@@ -103,6 +103,7 @@ static bool read_word(SmSource *source, char *line, GPtrArray *columns, GError *
 /* Reads the next document. At the end of the file, *source stays NULL. */
 static bool read_document(SmLines *lines, SmSource **source, GError **error) {
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    sm_lines_keep(lines, "a document");
     for (char *line; (line = sm_lines_next(lines));) {
         const char *header = after_keyword(g_strstrip(line), "begin document");
         if (header && *source)

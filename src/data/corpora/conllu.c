@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC, N_COLUMNS };
+/* Each link searches the mentions that open on its word. */
+enum { MAX_MISC_BYTES = 1 << 16 };
 
 typedef enum { ROLE_OTHER, ROLE_MINOR, ROLE_NAME_PART, ROLE_CONJUNCT, ROLE_OF_CLAUSE } Role;
 
@@ -136,6 +138,9 @@ static bool read_word(Reading *reading, const char *line, GError **error) {
     if (g_strv_length(cells) != N_COLUMNS)
         return sm_bad_input(error, "expected %d columns separated by tabs, not %u", N_COLUMNS,
                             g_strv_length(cells));
+    if (strlen(cells[MISC]) > MAX_MISC_BYTES)
+        return sm_bad_input(error, "the last column is longer than the limit of %d KiB",
+                            MAX_MISC_BYTES >> 10);
     g_auto(GStrv) misc = g_strsplit(cells[MISC], "|", 0);
     const char *entities = find_value(misc, "Entity=");
     if (strpbrk(cells[ID], "-.")) /* a range of words, or an empty node */
@@ -192,6 +197,7 @@ bool sm_conllu_read(const char *path, SmSourceSink sink, void *data, GError **er
     g_autoptr(SmSource) source = sm_source_new(stem);
     g_autoptr(GArray) dependencies = g_array_new(FALSE, FALSE, sizeof(Dependency));
     Reading reading = {source, dependencies, 0};
+    sm_lines_keep(lines, "a document");
     for (char *line; (line = sm_lines_next(lines));) {
         if (*g_strstrip(line) != '#') {
             if (*line && !read_word(&reading, line, error))
@@ -203,6 +209,7 @@ bool sm_conllu_read(const char *path, SmSourceSink sink, void *data, GError **er
         if (name) {
             if (!end_document(&reading, lines, sink, data, error))
                 return false;
+            sm_lines_keep(lines, "a document");
             sm_source_free(source);
             reading.source = source = sm_source_new(name);
         } else if (genre) {

@@ -5,5 +5,5 @@
 
 /* Adds a paragraph for each pair, and counts the phrases that give none. `words` holds the forms of
  * the forest's words; ids start with `name` and count sentences from `first_sentence`. */
-void sm_quasi_bridging_generate(SmArticle *article, const SmForest *forest, const GPtrArray *words,
-                                const char *name, size_t first_sentence);
+bool sm_quasi_bridging_generate(SmArticle *article, const SmForest *forest, const GPtrArray *words,
+                                const char *name, size_t first_sentence, GError **error);

@@ -95,7 +95,8 @@ static bool add_antecedent(SmAsker *asker, const Passage *passage, const cJSON *
         return sm_fail_at(error, "\"Antecedent\": ");
     SmSpan extent = {INT32_MAX, -1}, span = SM_NO_SPAN;
     cJSON_ArrayForEach (piece, pieces) {
-        if (!locate_piece(passage, piece, &span, error))
+        sm_budget_spend(sm_asker_budget(asker), passage->text.n_chars); /* the search */
+        if (!sm_asker_check(asker, error) || !locate_piece(passage, piece, &span, error))
             return false;
         extent = (SmSpan){MIN(extent.start, span.start), MAX(extent.end, span.end)};
     }
@@ -159,7 +160,7 @@ static bool ask(SmConversion *conversion, SmArticle *article, const char *name, 
     if (flags & IS_MISPLACED)
         sm_conversion_note(conversion, "with an antecedent that is not at its offsets, which only "
                                        "scoring uses");
-    return true;
+    return sm_asker_check(asker, error);
 }
 
 static char *metadata_text(const cJSON *record, const char *key, GError **error) {

@@ -39,11 +39,12 @@ static char *read_article(const char *path, GError **error) {
     return g_string_free(text, FALSE);
 }
 
-static bool read_span(const SmRow *row, guint column, const SmText *text, SmSpan *span,
-                      GError **error) {
+static bool read_span(SmAsker *asker, const SmRow *row, guint column, const SmText *text,
+                      SmSpan *span, GError **error) {
     if (!sm_row_number(row, column, text->n_chars, &span->start, error) ||
         !sm_row_number(row, column + 1, text->n_chars, &span->end, error))
         return false;
+    sm_budget_spend(sm_asker_budget(asker), MAX(span->end - span->start, 0));
     *span = sm_text_trim(text, *span);
     return span->start < span->end ||
            sm_bad_input(error, "columns %u and %u enclose no word", column + 1, column + 2);
@@ -52,8 +53,8 @@ static bool read_span(const SmRow *row, guint column, const SmText *text, SmSpan
 static bool ask(SmAsker *asker, SmArticle *article, const SmText *text, const SmRow *row,
                 GError **error) {
     SmSpan trigger, antecedent;
-    if (!read_span(row, TRIGGER, text, &trigger, error) ||
-        !read_span(row, ANTECEDENT, text, &antecedent, error))
+    if (!read_span(asker, row, TRIGGER, text, &trigger, error) ||
+        !read_span(asker, row, ANTECEDENT, text, &antecedent, error))
         return false;
     g_autofree char *word = sm_text_slice(text, trigger);
     if (!sm_word_is_in(word, AUXILIARIES) ||
@@ -95,7 +96,7 @@ static bool convert_article(SmConversion *conversion, const GPtrArray *rows, GEr
         const SmRow *row = rows->pdata[i];
         if (conversion->options->last_case_only && i + 1 < rows->len)
             sm_article_drop(article, "not its article's last case (--last-case-only)");
-        else if (!ask(asker, article, &text, row, error))
+        else if (!ask(asker, article, &text, row, error) || !sm_asker_check(asker, error))
             return sm_fail_at(error, "%s:%zu: in %s: ", conversion->path, row->line, path);
     }
     return sm_conversion_write(conversion, article, error) ||

@@ -210,8 +210,9 @@ static bool check_references(const GArray *references, const GPtrArray *spans, c
     return true;
 }
 
-static void add_questions(SmArticle *article, const Draft *draft, const SmText *text,
-                          const GPtrArray *spans) {
+static bool add_questions(SmArticle *article, const Draft *draft, const SmText *text,
+                          const GPtrArray *spans, GError **error) {
+    SmBudget budget = sm_budget_for((size_t)text->n_chars);
     SmParagraph *paragraph = NULL;
     for (guint i = 0; i < draft->questions->len; i++) {
         paragraph = paragraph ? paragraph : sm_article_add_paragraph(article, text->bytes);
@@ -221,10 +222,15 @@ static void add_questions(SmArticle *article, const Draft *draft, const SmText *
         question->is_impossible = entity < 0;
         const GArray *answers = entity < 0 ? NULL : spans->pdata[entity];
         for (guint a = 0; answers && a < answers->len; a++) {
-            g_autofree char *wording = sm_text_slice(text, g_array_index(answers, SmSpan, a));
-            sm_answers_add(question->answers, wording, g_array_index(answers, SmSpan, a));
+            SmSpan span = g_array_index(answers, SmSpan, a);
+            g_autofree char *wording = sm_text_slice(text, span);
+            sm_answers_add(question->answers, wording, span);
+            sm_budget_spend(&budget, span.end - span.start);
         }
+        if (!sm_budget_spend(&budget, (int64_t)strlen(id)))
+            break;
     }
+    return sm_budget_check(&budget, article->title, error);
 }
 
 static bool write_draft(SmConversion *conversion, const Draft *draft, GError **error) {
@@ -238,11 +244,10 @@ static bool write_draft(SmConversion *conversion, const Draft *draft, GError **e
         return true;
     g_auto(SmText) text = sm_text_index(draft->text->str);
     g_autoptr(SmArticle) article = sm_article_new(name, conversion->kind);
-    if (conversion->kind->asking == SM_ASK_GIVEN) {
-        add_questions(article, draft, &text, spans);
-        return sm_conversion_write(conversion, article, error) ||
+    if (conversion->kind->asking == SM_ASK_GIVEN)
+        return (add_questions(article, draft, &text, spans, error) &&
+                sm_conversion_write(conversion, article, error)) ||
                sm_fail_at(error, "%s: ", conversion->path);
-    }
     SmDocument *document = sm_article_add_document(article, text.bytes);
     add_words(document, draft, &text);
     add_mentions(document, draft, &text);
@@ -256,11 +261,13 @@ bool sm_read_marked(SmConversion *conversion, GError **error) {
     g_autofree char *stem = sm_file_stem(conversion->path);
     g_autoptr(Draft) draft = draft_new(stem);
     size_t n_headings = 0;
+    sm_lines_keep(lines, "a document");
     for (char *line; (line = sm_lines_next(lines));) {
         if (*g_strstrip(line) == '#') {
             if (!write_draft(conversion, draft, error))
                 return false;
             g_autofree char *numbered = g_strdup_printf("%s-%zu", stem, ++n_headings);
+            sm_lines_keep(lines, "a document");
             draft_free(draft);
             draft = draft_new(*g_strstrip(line + 1) ? line + 1 : numbered);
         } else if (*line &&

@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { USUAL_SLUICE_LINE = 5, PASSAGE_WORDS = 12 };
+/* GLib takes quadratic time to normalise a run of accents. A real dialogue has ten lines or so. */
+enum { MAX_DIALOGUE_BYTES = 1 << 16 };
 
 typedef struct {
     char *stem;
@@ -54,6 +56,9 @@ static bool convert_record(SmConversion *conversion, const cJSON *record, size_t
     const char *wh_word = features ? sm_json_string(features, "type", error) : NULL;
     if (!wh_word)
         return false;
+    if (strlen(dialogue) > MAX_DIALOGUE_BYTES)
+        return sm_bad_input(error, "the dialogue is longer than the limit of %d KiB",
+                            MAX_DIALOGUE_BYTES >> 10);
     g_autofree char *id = g_strdup_printf("%s:%zu", file->stem, number);
     if (!sm_conversion_wants(conversion, id, split_of_dialogue(file, dialogue)))
         return true;

@@ -14,6 +14,7 @@ typedef enum { BETWEEN_NODES, AFTER_BRACKET, AFTER_LABEL, AFTER_WORD } State;
 
 typedef struct {
     SmConversion *conversion;
+    SmLines *lines;
     char *title, *name; /* of the document; the name is set at its first block, if it is wanted */
     size_t n_earlier_sentences, n_sentences;
     SmForest forest;
@@ -34,14 +35,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, clear_reading)
 
 static bool end_block(Reading *reading, GError **error) {
     SmConversion *conversion = reading->conversion;
+    sm_lines_keep(reading->lines, "a block of trees");
     if (reading->words->len == 0)
         return true;
     if (reading->n_earlier_sentences == 0 && sm_conversion_wants(conversion, reading->title, NULL))
         reading->name = sm_conversion_claim_name(conversion, reading->title);
     g_autoptr(SmArticle) article = sm_article_new(reading->title, conversion->kind);
-    if (reading->name)
-        sm_quasi_bridging_generate(article, &reading->forest, reading->words, reading->name,
-                                   reading->n_earlier_sentences + 1);
+    if (reading->name &&
+        !sm_quasi_bridging_generate(article, &reading->forest, reading->words, reading->name,
+                                    reading->n_earlier_sentences + 1, error))
+        return false;
     reading->n_earlier_sentences = reading->n_sentences;
     g_ptr_array_set_size(reading->words, 0);
     reading->n_ended_words = 0;
@@ -67,8 +70,9 @@ static bool is_between_trees(const Reading *reading) {
 static bool read_opening(Reading *reading, GError **error) {
     if (reading->state == AFTER_WORD)
         return sm_bad_input(error, "expected ')' after a word");
-    if (reading->state != BETWEEN_NODES)
-        sm_forest_open(&reading->forest, reading->label->str);
+    if (reading->state != BETWEEN_NODES &&
+        !sm_forest_open(&reading->forest, reading->label->str, error))
+        return false;
     g_string_truncate(reading->label, 0);
     reading->state = AFTER_BRACKET;
     return true;
@@ -123,9 +127,11 @@ bool sm_read_ptb(SmConversion *conversion, GError **error) {
     g_autoptr(SmLines) lines = sm_lines_open(conversion->path, error);
     if (!lines)
         return false;
-    g_auto(Reading) reading = {
-        conversion, .title = sm_file_stem(conversion->path), .forest = sm_forest_init(),
-        .words = g_ptr_array_new_with_free_func(g_free), .label = g_string_new(NULL)};
+    g_auto(Reading) reading = {conversion, lines, .forest = sm_forest_init(),
+                               .words = g_ptr_array_new_with_free_func(g_free),
+                               .label = g_string_new(NULL)};
+    if (!begin_document(&reading, "", error))
+        return false;
     size_t tree_line = 1;
     for (char *line; (line = sm_lines_next(lines));) {
         tree_line = is_between_trees(&reading) ? sm_lines_number(lines) : tree_line;
@@ -139,5 +145,5 @@ bool sm_read_ptb(SmConversion *conversion, GError **error) {
     if (!is_between_trees(&reading))
         return sm_bad_input(error, "%s:%zu: the tree that starts here does not close",
                             conversion->path, tree_line);
-    return end_block(&reading, error);
+    return end_block(&reading, error) || sm_fail_at(error, "%s: ", conversion->path);
 }

@@ -127,21 +127,15 @@ bool sm_conversion_write_textless(SmConversion *conversion, const char *document
 
 bool sm_conversion_read_records(SmConversion *conversion, SmRecordSink sink, void *data,
                                 GError **error) {
-    g_autoptr(SmLines) lines = sm_lines_open(conversion->path, error);
-    if (!lines)
-        return false;
-    size_t number = 0;
-    for (char *line; (line = sm_lines_next(lines));) {
-        if (!*g_strchomp(line))
-            continue;
-        g_autoptr(cJSON) record =
-            sm_json_parse(line, conversion->path, sm_lines_number(lines), error);
+    g_autoptr(SmLines) lines = sm_json_lines_open(conversion->path, error);
+    for (size_t number = 1; lines; number++) {
+        g_autoptr(cJSON) record = sm_json_lines_next(lines);
         if (!record)
-            return false;
-        if (!sink(conversion, record, ++number, data, error))
+            return sm_lines_finish(lines, error);
+        if (!sink(conversion, record, number, data, error))
             return sm_lines_blame(lines, error);
     }
-    return sm_lines_finish(lines, error);
+    return false;
 }
 
 static void report(const SmConversion *conversion) {

@@ -5,6 +5,7 @@
 #include "data/corpora/convert.h"
 #include "data/corpora/source.h"
 #include "data/corpora/split.h"
+#include "data/id_set.h"
 #include "data/pairs.h"
 
 typedef struct {

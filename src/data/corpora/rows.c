@@ -15,6 +15,7 @@ static GPtrArray *read_by_document(const char *path, const SmRowLayout *layout, 
     g_autoptr(GPtrArray) documents =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    sm_lines_keep(lines, "the table");
     for (char *line; (line = sm_lines_next(lines));) {
         if (!*g_strstrip(line) || g_strcmp0(line, layout->header) == 0)
             continue;

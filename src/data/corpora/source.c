@@ -104,8 +104,15 @@ SmSpan sm_source_sentence(const SmSource *source, guint index) {
     return (SmSpan){firsts[0], is_last ? (int32_t)source->words->len : firsts[1]};
 }
 
-static bool append_part(SmSource *part, void *data, G_GNUC_UNUSED GError **error) {
-    SmSource *whole = data;
+typedef struct {
+    const char *path;
+    SmSource *whole;
+    size_t n_bytes;
+} Joining;
+
+static bool append_part(SmSource *part, void *data, GError **error) {
+    Joining *joining = data;
+    SmSource *whole = joining->whole;
     int32_t shift = (int32_t)whole->words->len;
     whole->genre = sm_source_keep(whole, part->genre);
     for (guint s = 0; s < part->sentences->len; s++) {
@@ -113,6 +120,7 @@ static bool append_part(SmSource *part, void *data, G_GNUC_UNUSED GError **error
         for (int32_t i = sentence.start; i < sentence.end; i++) {
             SmSourceWord given = g_array_index(part->words, SmSourceWord, i);
             SmSourceWord *word = sm_source_add_word(whole, given.form);
+            joining->n_bytes += strlen(given.form);
             word->tag = sm_source_keep(whole, given.tag);
             word->parse = sm_source_keep(whole, given.parse);
             word->named_entity = sm_source_keep(whole, given.named_entity);
@@ -125,13 +133,16 @@ static bool append_part(SmSource *part, void *data, G_GNUC_UNUSED GError **error
         sm_source_add_mention(whole, (SmSpan){given.words.start + shift, given.words.end + shift},
                               sm_source_entity(whole, label));
     }
-    return true;
+    return (whole->words->len <= SM_MAX_KEPT_LINES && joining->n_bytes <= SM_MAX_KEPT_BYTES) ||
+           sm_bad_input(error, "%s: its text passes the limit of %d words or %zu MiB",
+                        joining->path, SM_MAX_KEPT_LINES, SM_MAX_KEPT_BYTES >> 20);
 }
 
 SmSource *sm_source_load_joined(SmSourceReader read, const char *path, GError **error) {
     g_autofree char *name = sm_file_stem(path);
     g_autoptr(SmSource) whole = sm_source_new(name);
-    return read(path, append_part, whole, error) ? g_steal_pointer(&whole) : NULL;
+    return read(path, append_part, &(Joining){path, whole, 0}, error) ? g_steal_pointer(&whole)
+                                                                      : NULL;
 }
 
 const char *sm_treebank_plain(const char *form) {

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Normalising a name and trying its tails take quadratic time. No path is longer. */
+enum { MAX_NAME_BYTES = 4096 };
+
 static const char *const SPLITS[] = {"test", "dev", "train"};
 
 const char *sm_split_find(const char *name, GError **error) {
@@ -72,6 +75,7 @@ static const char *split_of_heading(const char *line) {
 
 static bool read_entries(SmSplitList *list, SmLines *lines, const char *split, GError **error) {
     bool has_headings = false, is_wanted = true;
+    sm_lines_keep(lines, "the list");
     for (char *line; (line = sm_lines_next(lines));) {
         if (*g_strstrip(line) == '#') {
             const char *heading = split_of_heading(line);
@@ -84,6 +88,9 @@ static bool read_entries(SmSplitList *list, SmLines *lines, const char *split, G
             has_headings = true;
             is_wanted = g_strcmp0(heading, split) == 0;
         } else if (*line && is_wanted) {
+            if (strlen(line) > MAX_NAME_BYTES)
+                return sm_lines_fail(lines, error, "a name is longer than the limit of %d bytes",
+                                     MAX_NAME_BYTES);
             bool has_bullet = g_str_has_prefix(line, "* ") || g_str_has_prefix(line, "- ");
             add_entry(list, has_bullet ? g_strchug(line + 1) : line);
         }
@@ -113,7 +120,7 @@ void sm_split_list_free(SmSplitList *list) {
 }
 
 bool sm_split_list_has(SmSplitList *list, const char *document) {
-    g_autofree char *name = comparable_name(document);
+    g_autofree char *name = strlen(document) > MAX_NAME_BYTES ? NULL : comparable_name(document);
     Entry *entry = NULL;
     for (const char *tail = name; tail && !entry; tail = tail_of(tail))
         entry = g_hash_table_lookup(list->entries, tail);

@@ -8,7 +8,7 @@
 
 SmForest sm_forest_init(void) {
     return (SmForest){g_array_new(FALSE, FALSE, sizeof(SmNode)),
-                      g_array_new(FALSE, FALSE, sizeof(int32_t)), SM_NO_NODE};
+                      g_array_new(FALSE, FALSE, sizeof(int32_t)), SM_NO_NODE, 0};
 }
 
 void sm_forest_clear(SmForest *forest) {
@@ -32,17 +32,24 @@ bool sm_node_is(const SmNode *node, const char *labels) {
     return node && sm_word_is_in(node->label, labels);
 }
 
-void sm_forest_open(SmForest *forest, const char *label) {
+static void open_node(SmForest *forest, const char *label) {
     int32_t n_words = (int32_t)forest->leaves->len;
     SmNode node = {"", {n_words, n_words}, forest->open, SM_NO_NODE, SM_NO_NODE, SM_NO_NODE, false};
     size_t n_bytes = *label == '-' ? strlen(label) : strcspn(label, "-=");
     memcpy(node.label, label, MIN(n_bytes, sizeof node.label - 1));
     forest->open = (int32_t)forest->nodes->len;
     g_array_append_val(forest->nodes, node);
+    forest->depth++;
+}
+
+bool sm_forest_open(SmForest *forest, const char *label, GError **error) {
+    open_node(forest, label);
+    return forest->depth <= SM_MAX_TREE_DEPTH ||
+           sm_bad_input(error, "brackets nest deeper than the limit of %d", SM_MAX_TREE_DEPTH);
 }
 
 void sm_forest_add_word(SmForest *forest, const char *tag) {
-    sm_forest_open(forest, tag);
+    open_node(forest, tag);
     g_array_append_val(forest->leaves, forest->open);
     sm_forest_close(forest, NULL);
 }
@@ -53,6 +60,7 @@ bool sm_forest_close(SmForest *forest, GError **error) {
     if (!node)
         return sm_bad_input(error, "a bracket closes, but none is open");
     forest->open = node->parent;
+    forest->depth--;
     node->words.end = (int32_t)forest->leaves->len;
     SmNode *parent = node_at(forest, node->parent);
     if (node->words.start == node->words.end) {
@@ -73,7 +81,8 @@ static bool read_cell(SmForest *forest, const SmSourceWord *word, GError **error
         return sm_bad_input(error, "there is no parse column");
     for (size_t n_bytes; *c == '('; c += 1 + n_bytes) {
         g_autofree char *label = g_strndup(c + 1, n_bytes = strcspn(c + 1, "(*"));
-        sm_forest_open(forest, label);
+        if (!sm_forest_open(forest, label, error))
+            return false;
     }
     if (*c != '*' || c[1 + strspn(c + 1, ")")])
         return sm_bad_input(error, "'%s' is not a piece of a parse", word->parse);

@@ -2,7 +2,7 @@
 #pragma once
 #include "data/corpora/source.h"
 
-enum { SM_NO_NODE = -1 };
+enum { SM_NO_NODE = -1, SM_MAX_TREE_DEPTH = 1000 };
 
 /* A phrase, or a word under its tag. */
 typedef struct {
@@ -16,13 +16,14 @@ typedef struct {
     GArray *nodes;  /* of SmNode, each after its parent */
     GArray *leaves; /* of int32_t: each word's node */
     int32_t open;   /* the innermost phrase that is not closed yet */
+    int depth;      /* how many are open */
 } SmForest;
 
 SmForest sm_forest_init(void);
 void sm_forest_clear(SmForest *forest);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SmForest, sm_forest_clear)
 
-void sm_forest_open(SmForest *forest, const char *label);
+bool sm_forest_open(SmForest *forest, const char *label, GError **error);
 void sm_forest_add_word(SmForest *forest, const char *tag);
 
 /* A phrase without words, as one that held only a trace, is removed. */
