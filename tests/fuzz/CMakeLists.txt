@@ -1,6 +1,6 @@
 # Every fuzz_NAME.c is a target for libFuzzer; scripts/fuzz runs them. Without SPANMIX_FUZZ it only
 # replays files. Either way CTest replays seeds/NAME/, which also holds past findings.
-add_library(sm_fuzz_support STATIC fuzz.c)
+add_library(sm_fuzz_support STATIC fuzz.c corpus.c)
 target_include_directories(sm_fuzz_support PUBLIC ..)
 target_link_libraries(sm_fuzz_support PUBLIC sm_experiment)
 if(SPANMIX_FUZZ)

@@ -3,6 +3,7 @@
 #include "base/output.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static char *folder;
 
@@ -33,6 +34,37 @@ const char *fuzz_file(const char *name, const void *bytes, size_t n_bytes) {
     if (!file || (n_bytes && fwrite(bytes, n_bytes, 1, file) != 1) || fclose(file) != 0)
         g_error("cannot write %s", path);
     return path;
+}
+
+static FuzzParts next_part(FuzzParts *parts) {
+    const uint8_t *end = memchr(parts->bytes, '\f', parts->n_bytes);
+    FuzzParts part = {parts->bytes, end ? (size_t)(end - parts->bytes) : parts->n_bytes};
+    size_t n_used = part.n_bytes + (end != NULL);
+    *parts = (FuzzParts){parts->bytes + n_used, parts->n_bytes - n_used};
+    return part;
+}
+
+const char *fuzz_next_file(FuzzParts *parts, const char *name) {
+    FuzzParts part = next_part(parts);
+    return fuzz_file(name, part.bytes, part.n_bytes);
+}
+
+char *fuzz_next_text(FuzzParts *parts) {
+    FuzzParts part = next_part(parts);
+    return g_utf8_make_valid((const char *)part.bytes, (gssize)part.n_bytes);
+}
+
+const SmTokenizer *fuzz_tokenizer(void) {
+    static SmTokenizer *tokenizer;
+    if (tokenizer)
+        return tokenizer;
+    g_autoptr(GString) entries = g_string_new("[UNK]\n[CLS]\n[SEP]\n<ref>\n</ref>\n#\n.\n中\n");
+    for (const char *c = G_CSET_a_2_z G_CSET_DIGITS; *c; c++)
+        g_string_append_printf(entries, "%c\n##%c\n", *c, *c);
+    fuzz_file("letters/vocab.txt", entries->str, entries->len);
+    tokenizer = sm_tokenizer_load(fuzz_path("letters"), NULL);
+    g_assert(tokenizer);
+    return tokenizer;
 }
 
 bool fuzz_outcome(bool succeeded, GError **error) {
