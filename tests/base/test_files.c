@@ -69,6 +69,18 @@ TEST(json_that_cjson_would_misread_is_refused) {
     assert_string_equal(cJSON_GetStringValue(escaped_backslash), "\\u0000");
 }
 
+TEST(only_brackets_outside_strings_nest) {
+    g_autofree char *opening = g_strnfill(CJSON_NESTING_LIMIT, '[');
+    g_autofree char *closing = g_strnfill(CJSON_NESTING_LIMIT, ']');
+    g_autofree char *deepest = g_strconcat(opening, "\"\\\"[{\\\\\", \"[\"", closing, NULL);
+    g_autoptr(cJSON) json = sm_json_parse(deepest, "f", 1, NULL);
+    assert_non_null(json);
+    g_autofree char *deeper = g_strconcat("[\"\\\\\",", deepest, "]", NULL);
+    GError *error = NULL;
+    assert_null(sm_json_parse(deeper, "f", 1, &error));
+    assert_bad_input(&error, "nests deeper than the limit of 1000");
+}
+
 TEST(an_output_that_is_not_committed_leaves_the_old_file_alone) {
     const char *path = scratch_file("out/file", "old");
     SmOutput *output = sm_output_file(path, NULL);
@@ -88,6 +100,7 @@ int main(void) {
         cmocka_unit_test(a_long_gzipped_line_is_whole_and_a_cut_one_is_refused),
         cmocka_unit_test(another_encoding_or_line_end_is_named_by_line),
         cmocka_unit_test(json_that_cjson_would_misread_is_refused),
+        cmocka_unit_test(only_brackets_outside_strings_nest),
         cmocka_unit_test(an_output_that_is_not_committed_leaves_the_old_file_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -154,6 +154,7 @@ def test_the_token_does_not_follow_a_redirect(hub, serve):
         ({"ETag": '"' + "a" * 40 + '"'}, "does not match its checksum"),
         ({"ETag": '"../../outside"'}, "no checksum"),
         ({"status": 503}, "status 503"),
+        ({"Content-Length": 65 << 30}, "larger than the limit of 64 GiB"),
     ],
 )
 def test_a_broken_download_leaves_nothing_half_written(hub, tmp_path, fault, message):
@@ -166,6 +167,12 @@ def test_a_broken_download_leaves_nothing_half_written(hub, tmp_path, fault, mes
     assert [method for method, *_ in hub.requests].count("GET") == 1
 
 
+def test_a_commit_that_is_a_path_is_refused(hub, tmp_path):
+    publish(hub, "config.json", b"{}", **{"X-Repo-Commit": "../../../../" + "a" * 28})
+    assert "names no commit" in failure(MODEL)
+    assert os.listdir(tmp_path) == []
+
+
 def test_without_a_network_the_message_says_what_to_run(hub):
     assert f"spanmix fetch {MODEL}` on the login node" in refusal(
         "fetch", MODEL, env={"HF_HUB_OFFLINE": "true"}
@@ -175,7 +182,9 @@ def test_without_a_network_the_message_says_what_to_run(hub):
     assert f"`spanmix fetch {MODEL}` on the login node" in failure(MODEL)
 
 
-@pytest.mark.parametrize("path", ["./model", "/no/model", "../x", "a/b/c", "runs/model", "", "é"])
+@pytest.mark.parametrize(
+    "path", ["./model", "/no/model", "../x", "a/..", "a--b", "a/b/c", "runs/model", "", "é"]
+)
 def test_a_missing_path_is_not_taken_for_an_id(hub, tmp_path, path):
     (tmp_path / "runs").mkdir()
     assert f"{path}: no such folder" in refusal("fetch", path)
@@ -256,6 +265,17 @@ def test_squad_must_match_its_checksum(hub, tmp_path):
     assert "train-v1.1.json: the server answered with status 404" in failure("--corpus", "squad")
     hub.routes["/rajpurkar.github.io/SQuAD-explorer/dataset/train-v1.1.json"] = (200, {}, b"{}")
     assert "not the pinned 3527663986b8" in failure("--corpus", "squad")
+    assert files_in(tmp_path) == {}
+
+
+def test_a_list_of_documents_is_checked_before_its_names_are_used(hub, tmp_path):
+    assert "status 404" in failure("--corpus", "litbank")
+    ((_, path, _),) = hub.requests
+    hub.routes[path] = (200, {}, b"../../../outside.tsv\n")
+    assert "not the pinned" in failure("--corpus", "litbank")
+    hub.routes[path] = (200, {"Content-Length": 2 << 30}, b"a.tsv\n")
+    assert "larger than the limit of 1 GiB" in failure("--corpus", "litbank")
+    assert {asked for _, asked, _ in hub.requests} == {path}
     assert files_in(tmp_path) == {}
 
 

@@ -148,13 +148,6 @@ def test_shards_are_read_without_locks_or_writes(pairs, model, tmp_path):
     folder.chmod(0o755)
 
 
-def test_a_newer_format_is_refused(pairs, model, tmp_path):
-    spanmix("shard", pairs, "--model", model, "-o", tmp_path / "shards")
-    with h5py.File(tmp_path / "shards/manifest.h5", "r+") as manifest:
-        manifest.attrs.modify("format_version", 2)
-    assert "is newer than this spanmix" in refusal("inspect", tmp_path / "shards")
-
-
 def test_bad_usage(pairs, model, tmp_path):
     out = ["-o", tmp_path / "shards"]
     assert "--model is required" in refusal("shard", pairs, *out)

@@ -76,6 +76,7 @@ TEST(every_damaged_field_is_named) {
         {"'sentences':[0,1]", "'sentences':[0,3]", "\"sentences\" must be"},
         {"'span':[0,5]", "'span':[0,6]", "mention 1: \"span\""},
         {"'core_end':3", "'core_end':6", "\"core_end\""},
+        {"'id':'b'", "'id':'b','id':'c'", "\"id\" is given twice"},
         {"'title'", "'context'", "spanmix convert jsonl"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -92,6 +93,17 @@ TEST(a_newer_file_is_refused_whatever_its_shape) {
     GError *error = NULL;
     assert_null(sm_pairs_load(json_file("new.json", "{'spanmix_format':9}"), &error));
     assert_bad_input(&error, "new.json: format version 9 is newer");
+    assert_null(sm_pairs_load(json_file("new.jsonl", "{'spanmix_format':9,'header':1}"), &error));
+    assert_bad_input(&error, "new.jsonl:1: format version 9 is newer");
+}
+
+TEST(a_key_given_twice_is_refused) {
+    GError *error = NULL;
+    assert_null(sm_pairs_load(json_file("two.json", "{'data':[],'data':[]}"), &error));
+    assert_bad_input(&error, "two.json: \"data\" is given twice");
+    const char *path = json_file("two.json", "{'data':[{'paragraphs':[],'paragraphs':[]}]}");
+    assert_null(sm_pairs_load(path, &error));
+    assert_bad_input(&error, "two.json: article 1: \"paragraphs\" is given twice");
 }
 
 int main(void) {
@@ -100,6 +112,7 @@ int main(void) {
         cmocka_unit_test(plain_squad_is_marked_by_its_tags),
         cmocka_unit_test(every_damaged_field_is_named),
         cmocka_unit_test(a_newer_file_is_refused_whatever_its_shape),
+        cmocka_unit_test(a_key_given_twice_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
