@@ -141,7 +141,13 @@ def case(name, args, text, cause, *marks):
         ),
         case("spans", "mrqa a", lambda: mrqa_line("a" * 9000, [[0, 8999]] * MIB), BUDGET, long),
         case("pieces", "anand-mccloskey a", lambda: sluice_line(["b"] * 9000, 9000), BUDGET),
-        case("phrases", "ptb a", lambda: f"(S (NN y) (NN {'z' * 50_000}))" + OF_PHRASE * 5000, BUDGET),
+        case(
+            "phrases",
+            "ptb a",
+            lambda: f"(S (NN y) (NN {'z' * 50_000}))" + OF_PHRASE * 5000,
+            BUDGET,
+            long,
+        ),
     ],
 )
 def test_a_corpus_past_a_limit_is_refused(tmp_path, args, text, cause):
@@ -184,6 +190,7 @@ def test_a_lack_of_memory_is_not_taken_for_bad_json(tmp_path):
     assert "a.json: not enough memory" in the_message(stderr)
 
 
+@long
 def test_a_tokenizers_files_have_limits(tmp_path):
     model = letter_model(tmp_path / "model")
     args = ["shard", write_pairs(tmp_path / "a.json"), "--model", model, "-o", "shards"]
@@ -209,8 +216,15 @@ def dropping_articles(n):
 @pytest.mark.parametrize(
     ("args", "text", "report"),
     [
-        case("one-word", "marked a --kind vpe", lambda: "[a|1]" + "[a|]" * 100_000 + "[b|<1]", "kept 1,"),
-        case("reasons", "squad a", lambda: dropping_articles(150_000), "dropped 149900: other", long),
+        case(
+            "one-word",
+            "marked a --kind vpe",
+            lambda: "[a|1]" + "[a|]" * 100_000 + "[b|<1]",
+            "kept 1,",
+        ),
+        case(
+            "reasons", "squad a", lambda: dropping_articles(150_000), "dropped 149900: other", long
+        ),
     ],
 )
 def test_long_but_legal_input_takes_linear_time(tmp_path, args, text, report):
