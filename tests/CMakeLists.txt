@@ -16,7 +16,14 @@ foreach(source IN LISTS test_sources)
   add_executable(test_${name} ${source})
   target_link_libraries(test_${name} PRIVATE sm_test_support)
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+  # A match hides the exit status, so nothing may follow: no failure, and no sanitizer's report.
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED TEST\\(S\\)\n$")
 endforeach()
+
+if(SPANMIX_SANITIZE)
+  target_sources(spanmix PRIVATE tools/leak_check.c)
+  # As shared libraries, GCC's UBSan ignores log_path, and ASan refuses to follow LD_PRELOAD.
+  target_link_options(spanmix PRIVATE "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
+endif()
 
 add_subdirectory(fuzz)

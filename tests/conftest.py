@@ -2,7 +2,31 @@ import os
 from pathlib import Path
 
 import pytest
+import sanitizers
 from runs import small_model
+
+# Tests run side by side, so a thread that spins takes its CPU from the one that it waits for.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if sanitizers.SANITIZED and item.get_closest_marker("unsanitized"):
+            item.add_marker(pytest.mark.skip(reason="needs a build without the sanitizers"))
+
+
+@pytest.fixture(scope="session", autouse=sanitizers.SANITIZED)
+def sanitizer_reports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sanitizers")
+    os.environ.update(sanitizers.environment(folder))
+    yield folder
+    sanitizers.fail_on_reports(folder)
+
+
+@pytest.fixture(autouse=sanitizers.SANITIZED)
+def no_sanitizer_report(sanitizer_reports):
+    yield
+    sanitizers.fail_on_reports(sanitizer_reports)
 
 
 @pytest.fixture(scope="session")

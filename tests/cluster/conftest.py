@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -17,8 +16,7 @@ def faults(tmp_path_factory):
     subprocess.run(
         ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True
     )
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer}
+    return {"LD_PRELOAD": str(library)}
 
 
 def write_long_dev_set(path):
