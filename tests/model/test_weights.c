@@ -1,6 +1,7 @@
 /* Weight files in each format, whole and damaged. */
 #include "base/random.h"
 #include "model/weights/file.h"
+#include "model/weights/safetensors.h"
 #include "support/models.h"
 
 #include <archive.h>
@@ -116,7 +117,7 @@ TEST(a_bad_safetensors_entry_is_named) {
          "tensor matrix: its shape is [4, 3], but config.json implies [3, 4]"},
         {"F32", "3,4", "0,44", "it spans 48 bytes, but its storage has 44"},
         {"F16", "3,4", "0,48", "it spans 24 bytes, but its storage has 48"},
-        {"F32", "3,4", "4,52", "tensor matrix: value 11 is not finite"},
+        {"F32", "13", "0,52", "its shape is [13]"},
         {"F32", "3,4", "8,56", "cut short"},
         {"F32", "3,4", "48,0", "a start and an end"},
         {"F32", "3,4", "-4,44", "whole numbers"},
@@ -125,12 +126,87 @@ TEST(a_bad_safetensors_entry_is_named) {
         {"I8\\u001b", "3,4", "0,12", "unknown dtype 'I8\\033'"},
         {"F32", "3,4", "0,48", "tensor tied is missing"},
     };
-    const float data[13] = {[12] = NAN};
+    const float data[13] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *header =
             g_strdup_printf("{\"matrix\":{\"dtype\":\"%s\",\"shape\":[%s],\"data_offsets\":[%s]}}",
                             cases[i][0], cases[i][1], cases[i][2]);
-        assert_refused(safetensors_of(header, data, sizeof data), cases[i][3]);
+        size_t end = g_ascii_strtoull(strchr(cases[i][2], ',') + 1, NULL, 10);
+        assert_refused(safetensors_of(header, data, MIN(end, sizeof data)), cases[i][3]);
+    }
+    assert_refused(
+        safetensors_of("{\"matrix\":{\"dtype\":\"F32\",\"shape\":[3,4],\"data_offsets\":[0,48]}}",
+                       (const float[12]){[11] = NAN}, 48),
+        "tensor matrix: value 11 is not finite");
+}
+
+static bool read_vector(const char *path, float values[2], GError **error) {
+    g_autoptr(SmWeightFile) file = sm_weight_file_open(path, error);
+    return file && sm_weight_file_read(file, "x", 0, 2, values, error);
+}
+
+#define ENTRY(name, shape, range)                                                                  \
+    "'" name "':{'dtype':'F32','shape':[" shape "],'data_offsets':[" range "]}"
+
+/* The header has ' for ", and the data is the floats 1, 2 and 3. */
+static const char *three_floats_under(const char *header) {
+    g_autofree char *text = g_strdelimit(g_strdup(header), "'", '"');
+    return safetensors_of(text, (const float[]){1, 2, 3}, 3 * sizeof(float));
+}
+
+TEST(what_the_safetensors_format_forbids_is_refused) {
+    static const char *const cases[][2] = {
+        {"{" ENTRY("x", "2", "0,8") "}", "byte 8 of the data belongs to no tensor"},
+        {"{" ENTRY("x", "2", "4,12") "}", "byte 0 of the data belongs to no tensor"},
+        {"{" ENTRY("x", "1", "0,4") "," ENTRY("y", "1", "8,12") "}", "byte 4 of the data belongs"},
+        {"{" ENTRY("x", "2", "0,8") "," ENTRY("y", "2", "4,12") "}", "overlap at byte 4"},
+        {"{" ENTRY("x", "3", "0,12") "," ENTRY("y", "3", "0,12") "}", "overlap at byte 0"},
+        {"{" ENTRY("x", "1", "0,4") "," ENTRY("x", "3", "0,12") "}", "\"x\" is given twice"},
+        {"{'__metadata__':{'step':1}," ENTRY("x", "3", "0,12") "}", "an object of strings"},
+        {"{'__metadata__':['a']," ENTRY("x", "3", "0,12") "}", "an object of strings"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_refused(three_floats_under(cases[i][0]), cases[i][1]);
+}
+
+TEST(what_the_safetensors_format_allows_is_read) {
+    /* Any order, a scalar, empty tensors, and padding that leaves the data unaligned. */
+    static const char header[] =
+        "{" ENTRY("x", "2", "4,12") "," ENTRY("scalar", "", "0,4") "," ENTRY(
+            "y", "0,5", "4,4") "," ENTRY("z", "0", "12,12") ",'__metadata__':{'a':''}}   ";
+    assert_int_not_equal(strlen(header) % sizeof(float), 0);
+    GError *error = NULL;
+    float values[2] = {0};
+    read_vector(three_floats_under(header), values, &error);
+    assert_no_error(error);
+    assert_true(values[0] == 2 && values[1] == 3);
+}
+
+TEST(random_tensors_come_back_bit_for_bit) {
+    enum { MAX_ARRAYS = 6, MAX_EDGE = 9 };
+    static const char *const names[MAX_ARRAYS] = {"a", "a.b", "\"\\", "é 🙂", "", "z\n"};
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        float values[MAX_ARRAYS][MAX_EDGE * MAX_EDGE], read[MAX_EDGE * MAX_EDGE];
+        SmNamedArray arrays[MAX_ARRAYS];
+        size_t n_arrays = 1 + seed % MAX_ARRAYS;
+        for (size_t a = 0; a < n_arrays; a++) {
+            uint64_t key = sm_random(seed, a);
+            arrays[a] =
+                (SmNamedArray){names[a], key % MAX_EDGE, 1 + (key >> 32) % MAX_EDGE, values[a]};
+            for (size_t i = 0; i < G_N_ELEMENTS(read);
+                 i++) /* from denormal to nearly the largest */
+                values[a][i] = (float)ldexp(sm_random_normal(key, 2 * i),
+                                            (int)(sm_random(key, i) % 270) - 145);
+        }
+        const char *path = scratch_path("random.safetensors");
+        assert_true(sm_safetensors_write(path, arrays, n_arrays, NULL));
+        g_autoptr(SmWeightFile) file = sm_weight_file_open(path, NULL);
+        for (const SmNamedArray *array = arrays; array < arrays + n_arrays; array++) {
+            assert_true(
+                sm_weight_file_read(file, array->name, array->n_rows, array->width, read, NULL));
+            assert_memory_equal(read, array->values,
+                                MAX(array->n_rows, 1) * array->width * sizeof *read);
+        }
     }
 }
 
@@ -148,11 +224,6 @@ static const char *legacy_of(const char *pickle, size_t n_bytes) {
     "\x80\2ccollections\nOrderedDict\n]](U\1xctorch._utils\n_rebuild_tensor_v2\n"                  \
     "((U\7storagectorch\nFloatStorage\nU\0010U\3cpu\x8a\1\2NtQ" offset "\x8a\1\2\x85" stride       \
     "\x85\x89NtRea\x85R."
-
-static bool read_vector(const char *path, float values[2], GError **error) {
-    g_autoptr(SmWeightFile) file = sm_weight_file_open(path, error);
-    return file && sm_weight_file_read(file, "x", 0, 2, values, error);
-}
 
 TEST(a_pickle_in_the_style_of_python_2_is_read) {
     GError *error = NULL;
@@ -259,6 +330,9 @@ int main(void) {
         cmocka_unit_test(every_format_gives_the_same_values),
         cmocka_unit_test(every_finite_half_is_widened_exactly),
         cmocka_unit_test(a_bad_safetensors_entry_is_named),
+        cmocka_unit_test(what_the_safetensors_format_forbids_is_refused),
+        cmocka_unit_test(what_the_safetensors_format_allows_is_read),
+        cmocka_unit_test(random_tensors_come_back_bit_for_bit),
         cmocka_unit_test(a_pickle_in_the_style_of_python_2_is_read),
         cmocka_unit_test(a_view_stays_within_its_storage),
         cmocka_unit_test(an_unknown_import_is_refused_by_name),

@@ -301,6 +301,6 @@ const SmPickleValue *sm_pickle_read(SmByteSpan *rest, bool (*is_known)(const cha
                                     GPtrArray *pool, GError **error) {
     g_autoptr(GPtrArray) memo = g_ptr_array_new();
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
-    Machine machine = {rest, is_known, pool, memo, stack, 0, error};
+    Machine machine = {rest, is_known, pool, memo, stack, pool->len, error};
     return run_to_stop(&machine) ? top(&machine) : NULL;
 }

@@ -1,7 +1,7 @@
 /* Python's pickle format, as far as state dictionaries use it. Nothing is imported or called: an
  * import or a call is only recorded. */
 #pragma once
-#include "model/weights/stored.h"
+#include "model/weights/bytes.h"
 
 typedef enum {
     SM_PICKLE_NONE,
@@ -23,7 +23,7 @@ typedef struct {
     GPtrArray *items; /* never NULL */
 } SmPickleValue;
 
-/* Owns every value that is read with it. */
+/* Owns every value that is read with it. The pickles of a pool share one limit on their size. */
 GPtrArray *sm_pickle_pool_new(void);
 
 /* Reads one pickle from the front of *rest. An OrderedDict becomes a dict; any other import that

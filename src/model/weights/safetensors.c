@@ -1,11 +1,15 @@
 #include "model/weights/safetensors.h"
 
+#include "base/arithmetic.h"
 #include "base/json.h"
 #include "base/output.h"
 
 #include <math.h>
 
-/* BERT-large's header has 50 kB. Parsed JSON takes many times the room of its text. */
+#define METADATA "__metadata__"
+
+/* The format allows 100 MB, but BERT-large's header has 50 kB, and parsed JSON takes many times the
+ * room of its text. */
 enum { MAX_HEADER_BYTES = 4 << 20 };
 
 bool sm_safetensors_recognize(SmByteSpan file) {
@@ -48,6 +52,53 @@ static bool index_entry(const cJSON *entry, SmByteSpan data, SmStoredTensors *st
     return true;
 }
 
+static bool check_metadata(const cJSON *metadata, GError **error) {
+    bool is_valid = cJSON_IsObject(metadata) || cJSON_IsNull(metadata);
+    const cJSON *value;
+    cJSON_ArrayForEach (value, metadata)
+        is_valid &= cJSON_IsString(value) != 0;
+    return is_valid || sm_bad_input(error, METADATA " must be an object of strings");
+}
+
+static bool index_member(const cJSON *member, SmByteSpan data, SmStoredTensors *stored,
+                         GError **error) {
+    if (strcmp(member->string, METADATA) == 0)
+        return check_metadata(member, error);
+    g_autofree char *name = g_strescape(member->string, NULL);
+    return index_entry(member, data, stored, error) || sm_fail_at(error, "tensor %s: ", name);
+}
+
+static gboolean list_storage(G_GNUC_UNUSED void *name, void *tensor, void *spans) {
+    g_array_append_val(spans, ((SmStoredTensor *)tensor)->storage);
+    return FALSE;
+}
+
+/* An empty tensor comes before the one that starts at the same place. */
+static int compare_spans(const void *left, const void *right) {
+    const SmByteSpan *a = left, *b = right;
+    return a->at != b->at ? (a->at > b->at) - (a->at < b->at)
+                          : (a->size > b->size) - (a->size < b->size);
+}
+
+/* The format has every byte of the data belong to exactly one tensor. */
+static bool check_tiling(const SmStoredTensors *stored, SmByteSpan data, GError **error) {
+    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(SmByteSpan));
+    g_tree_foreach(stored->tensors, list_storage, spans);
+    g_array_sort(spans, compare_spans);
+    size_t n_covered = 0;
+    for (guint i = 0; i < spans->len; i++) {
+        SmByteSpan span = g_array_index(spans, SmByteSpan, i);
+        size_t start = (size_t)(span.at - data.at);
+        if (start < n_covered)
+            return sm_bad_input(error, "two tensors overlap at byte %zu of the data", start);
+        if (start > n_covered)
+            break;
+        n_covered += span.size;
+    }
+    return n_covered == data.size ||
+           sm_bad_input(error, "byte %zu of the data belongs to no tensor", n_covered);
+}
+
 bool sm_safetensors_index(SmByteSpan file, SmStoredTensors *stored, GError **error) {
     uint64_t header_bytes;
     SmByteSpan header_text;
@@ -60,14 +111,15 @@ bool sm_safetensors_index(SmByteSpan file, SmStoredTensors *stored, GError **err
         return sm_bad_input(error, "the header is not UTF-8");
     g_autofree char *text = g_strndup(header_text.at, header_text.size);
     g_autoptr(cJSON) header = sm_json_parse(text, "header", 1, error);
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, header)
-        if (strcmp(entry->string, "__metadata__") != 0 &&
-            !index_entry(entry, file, stored, error)) {
-            g_autofree char *name = g_strescape(entry->string, NULL);
-            return sm_fail_at(error, "tensor %s: ", name);
-        }
-    return header;
+    if (!header)
+        return false;
+    if (!sm_json_check_unique_keys(header, error))
+        return sm_fail_at(error, "header: ");
+    const cJSON *member;
+    cJSON_ArrayForEach (member, header)
+        if (!index_member(member, file, stored, error))
+            return false;
+    return check_tiling(stored, file, error);
 }
 
 static cJSON *shape_of(size_t n_rows, size_t width) {
@@ -85,7 +137,7 @@ bool sm_safetensors_write(const char *path, const SmNamedArray *arrays, size_t n
     if (!output)
         return false;
     g_autoptr(cJSON) header = cJSON_CreateObject();
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(header, "__metadata__"), "format", "pt");
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(header, METADATA), "format", "pt");
     size_t offset = 0;
     for (size_t i = 0; i < n_arrays; i++) {
         cJSON *entry = cJSON_AddObjectToObject(header, arrays[i].name);
@@ -96,7 +148,7 @@ bool sm_safetensors_write(const char *path, const SmNamedArray *arrays, size_t n
         offset += bytes_of(&arrays[i]);
     }
     g_autofree char *text = sm_json_print(header, false);
-    uint64_t header_bytes = (strlen(text) + 7) / 8 * 8; /* padded, so that the data is aligned */
+    uint64_t header_bytes = sm_round_up(strlen(text), 8); /* so that the data is aligned */
     FILE *stream = sm_output_stream(output);
     fwrite(&header_bytes, sizeof header_bytes, 1, stream);
     fprintf(stream, "%-*s", (int)header_bytes, text);

@@ -1,30 +1,10 @@
 /* What the reader of a weight format finds: where each tensor lies. Nothing here is trusted; shapes
  * and bounds are checked when a tensor is read. */
 #pragma once
-#include "base/error.h"
-
-#include <stdint.h>
-#include <string.h>
-
-G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
-
-typedef struct {
-    const char *at;
-    size_t size;
-} SmByteSpan;
-
-/* Moves the first n bytes of *rest to *taken, or returns false if there are fewer. */
-bool sm_bytes_take(SmByteSpan *rest, uint64_t n, SmByteSpan *taken);
-
-/* The same for a little-endian number of up to 8 bytes. */
-bool sm_bytes_take_number(SmByteSpan *rest, size_t n_bytes, uint64_t *number);
-
-bool sm_bytes_start_with(SmByteSpan bytes, const char *prefix);
+#include "model/weights/bytes.h"
 
 /* A map that owns its names. Unlike a hash table, no choice of names makes it slow. */
 GTree *sm_name_tree_new(GDestroyNotify free_value);
-
-#define SM_CUT_SHORT "the file is cut short; download it again"
 
 enum { SM_MAX_STORED_DIMS = 8 };
 
@@ -43,4 +23,12 @@ typedef struct {
     GPtrArray *blocks; /* memory that the tensors point into, beside the file; likewise */
 } SmStoredTensors;
 
+SmStoredTensors sm_stored_empty(void);
+void sm_stored_clear(SmStoredTensors *stored);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SmStoredTensors, sm_stored_clear)
+
 void sm_stored_add(SmStoredTensors *stored, const char *name, const SmStoredTensor *tensor);
+
+/* As sm_weight_file_read. The caller adds the file and the tensor's name to the error. */
+bool sm_stored_read(const SmStoredTensor *tensor, size_t n_rows, size_t width, float *values,
+                    GError **error);

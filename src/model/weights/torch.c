@@ -169,6 +169,13 @@ static bool damaged_zip(Archive *zip, GError **error) {
                         printable);
 }
 
+/* PyTorch reads no other method. LZMA's decoder takes as much memory as the entry tells it to. */
+static bool check_method(Archive *zip, GError **error) {
+    const char *format = archive_format_name(zip);
+    return g_str_has_suffix(format, "(uncompressed)") || g_str_has_suffix(format, "(deflation)") ||
+           sm_bad_input(error, "an entry is packed as %s, which torch.save never does", format);
+}
+
 /* Takes the entry's size from *budget. */
 static bool unpack_entry(Archive *zip, size_t size, size_t *budget, SmStoredTensors *stored,
                          SmByteSpan *contents, GError **error) {
@@ -201,8 +208,8 @@ static bool unpack(SmByteSpan file, SmStoredTensors *stored, GTree *records, GTr
         SmByteSpan contents;
         if (!name)
             continue;
-        if (!unpack_entry(zip, (size_t)archive_entry_size(entry), &budget, stored, &contents,
-                          error))
+        if (!check_method(zip, error) || !unpack_entry(zip, (size_t)archive_entry_size(entry),
+                                                       &budget, stored, &contents, error))
             return false;
         if (g_str_has_prefix(name, "/data/"))
             add_span(storages, name + strlen("/data/"), contents);
