@@ -1,19 +1,19 @@
 #include "model/encoder.h"
 
 #include "model/bert.h"
+#include "model/words/common.h"
 #include "model/words/drqa.h"
 #include "model/words/qanet.h"
 
 #define BERT_FUNCTIONS sm_bert_create, sm_bert_lay_out, sm_bert_forward, sm_bert_backward, NULL
+#define WORD_PASSES sm_word_encoder_forward, sm_word_encoder_backward
 
 static const SmEncoderType types[] = {
     {"bert", "BertForQuestionAnswering", "bert.", BERT_FUNCTIONS},
     {"electra", "ElectraForQuestionAnswering", "electra.", BERT_FUNCTIONS},
     {"distilbert", "DistilBertForQuestionAnswering", "distilbert.", BERT_FUNCTIONS},
-    {"drqa", NULL, "", sm_drqa_create, sm_drqa_lay_out, sm_drqa_forward, sm_drqa_backward,
-     sm_drqa_sizes},
-    {"qanet", NULL, "", sm_qanet_create, sm_qanet_lay_out, sm_qanet_forward, sm_qanet_backward,
-     sm_qanet_sizes},
+    {"drqa", NULL, "", sm_drqa_create, sm_drqa_lay_out, WORD_PASSES, sm_drqa_sizes},
+    {"qanet", NULL, "", sm_qanet_create, sm_qanet_lay_out, WORD_PASSES, sm_qanet_sizes},
 };
 
 const SmEncoderType *sm_encoder_type_find(const char *model_type, GError **error) {

@@ -37,6 +37,11 @@ const SmEncoderType *sm_encoder_type_find(const char *model_type, GError **error
  * (per_token + per_token_pair * length). Training takes three times as many. */
 typedef struct {
     double per_token, per_token_pair;
+    /* For an encoder that reads words, those two are an upper bound that takes each piece for a
+     * word of the passage. These count a whole training step, once the words are known. */
+    struct {
+        double per_passage_word, per_question_word, per_passage_pair;
+    } words;
 } SmCost;
 
 static inline double sm_cost_of_window(SmCost cost, int32_t length) {

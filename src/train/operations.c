@@ -2,6 +2,30 @@
 
 enum { N_SAMPLED_WINDOWS = 2000, N_SAMPLED_STEPS = 20 };
 
+static double count_words(const SmWord *words, int32_t first, int32_t end) {
+    double n_words = 0;
+    for (int32_t i = first; i < end; i++)
+        n_words += words[i].n_pieces > 0;
+    return n_words;
+}
+
+static double of_words(const SmWindow *window, const SmWord *words, SmCost cost) {
+    double question = count_words(words, 1, window->context_start);
+    double passage = 1 + count_words(words, window->context_start, window->n_tokens);
+    return question * cost.words.per_question_word +
+           passage * (cost.words.per_passage_word + passage * cost.words.per_passage_pair);
+}
+
+double sm_operations_of_batch(const SmBatch *batch, SmCost cost) {
+    double sum = 0;
+    for (size_t i = 0; i < batch->n_examples; i++) {
+        const SmExample *example = &batch->examples[i];
+        sum += batch->words ? of_words(&example->window, batch->words + example->first_token, cost)
+                            : 3 * sm_cost_of_window(cost, example->window.n_tokens);
+    }
+    return sum;
+}
+
 static double mean_training_window(const SmDataset *dataset, const SmPool *pool, SmCost cost) {
     size_t size = sm_pool_pass_size(pool), n = MIN(size, N_SAMPLED_WINDOWS);
     double sum = 0;

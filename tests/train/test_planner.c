@@ -22,8 +22,8 @@ static SmBatch *random_batch(uint64_t seed) {
 
 static SmPlan *plan_for(const SmBatch *batch, size_t n_ranks, size_t chunk_tokens,
                         size_t multiple) {
-    g_autoptr(SmPlanner) planner =
-        sm_planner_new(&(SmPlannerOptions){MAX_WINDOWS, n_ranks, chunk_tokens, multiple, {100, 1}});
+    g_autoptr(SmPlanner) planner = sm_planner_new(&(SmPlannerOptions){
+        MAX_WINDOWS, n_ranks, chunk_tokens, multiple, {.per_token = 100, .per_token_pair = 1}});
     SmPlan *plan = sm_plan_new(MAX_WINDOWS, MAX_LENGTH, NULL);
     sm_planner_balance(planner, batch, plan);
     return plan;

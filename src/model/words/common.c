@@ -1,7 +1,6 @@
 #include "model/words/common.h"
 
 #include "data/glove.h"
-#include "model/words/word_chunk.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,12 +47,24 @@ void sm_word_encoder_finish(SmEncoder *encoder) {
     }
 }
 
-SmPass sm_word_encoder_begin_backward(const SmEncoder *encoder, const SmPass *pass) {
+void sm_word_encoder_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
+                             float *logits) {
+    SmWordEncoder *self = (SmWordEncoder *)encoder;
+    sm_word_chunk_read(&self->words, chunk);
+    self->score(self, pass, chunk);
+    sm_word_chunk_write_logits(&self->words, chunk, logits);
+}
+
+void sm_word_encoder_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
+                              const float *d_logits) {
+    SmWordEncoder *self = (SmWordEncoder *)encoder;
     const SmParams *params = &encoder->params;
     if (!pass->accumulate)
         memset(pass->gradients + params->n_fixed, 0,
                (params->size - params->n_fixed) * sizeof(float));
     SmPass adding = *pass;
     adding.accumulate = true;
-    return adding;
+    sm_word_chunk_read_gradient(&self->words, chunk, d_logits);
+    self->differentiate(self, &adding, chunk);
+    sm_pass_report_gradient(pass, 0); /* the word table's, which is empty */
 }

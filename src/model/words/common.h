@@ -1,6 +1,7 @@
-/* The parts of the parameter table that DrQA and QANet have in common. */
+/* What DrQA and QANet have in common: the word table, the heads, and the frame of a pass. */
 #pragma once
 #include "model/encoder.h"
+#include "model/words/word_chunk.h"
 
 /* The keys that describe the fixed word table. With the second, its rows are whole words. */
 #define SM_KEY_WORD_SIZE "word_size"
@@ -21,6 +22,19 @@ size_t sm_word_heads_declare(SmParams *params, size_t n_in, size_t n_out, bool h
 /* Gives each weight without a starting deviation the one that preserves its input's variance. */
 void sm_word_encoder_finish(SmEncoder *encoder);
 
-/* Some weights are used twice, so every layer adds to the gradients. Returns the pass to give them,
- * after zeroing the gradients unless `pass` adds too. */
-SmPass sm_word_encoder_begin_backward(const SmEncoder *encoder, const SmPass *pass);
+/* The start of DrQA's and QANet's own structs. Each works on words; the two passes below turn
+ * pieces into words and back. */
+typedef struct SmWordEncoder SmWordEncoder;
+struct SmWordEncoder {
+    SmEncoder encoder;
+    SmWordChunk words;
+    /* Writes words.scores. */
+    void (*score)(SmWordEncoder *self, const SmPass *pass, const SmChunk *chunk);
+    /* Finds their gradient there. Some weights are used twice, so the pass always accumulates. */
+    void (*differentiate)(SmWordEncoder *self, const SmPass *pass, const SmChunk *chunk);
+};
+
+void sm_word_encoder_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
+                             float *logits);
+void sm_word_encoder_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
+                              const float *d_logits);

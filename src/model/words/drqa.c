@@ -36,44 +36,20 @@ const SmSize sm_drqa_sizes[] = {
 };
 
 typedef struct {
-    SmEncoder encoder;
+    SmWordEncoder base;
     SmAlignment alignment;
     SmLstm passage, question;
     SmBilinearHead head;
 
-    SmWordChunk words;
     float *vectors;   /* [all rows][word size] */
     float *described; /* [passage rows][word size + N_FEATURES] */
     float *aligned, *d_aligned;
 } Drqa;
 
-SmEncoder *sm_drqa_create(const cJSON *json, const char *const *heads, GError **error) {
-    Sizes sizes;
-    g_autofree Drqa *drqa = g_new0(Drqa, 1);
-    SmEncoder *encoder = &drqa->encoder;
-    if (!sm_sizes_read(sm_drqa_sizes, json, &sizes, error) ||
-        !sm_word_encoder_begin(encoder, json, error))
-        return NULL;
-    SmParams *params = &encoder->params;
-    size_t word_size = sm_word_size(encoder);
-    sm_params_begin_slice(params);
-    drqa->alignment = sm_alignment_declare(params, word_size, "alignment");
-    drqa->passage = sm_lstm_declare(params, word_size, word_size + N_FEATURES, sizes.hidden_size,
-                                    sizes.n_layers, "passage");
-    sm_params_begin_slice(params);
-    drqa->question =
-        sm_lstm_declare(params, word_size, 0, sizes.hidden_size, sizes.n_layers, "question");
-    sm_params_begin_slice(params);
-    drqa->head = sm_bilinear_head_declare(params, drqa->passage.width, heads);
-    sm_word_encoder_finish(encoder);
-    encoder->cost.per_token = sm_lstm_cost(&drqa->passage) + 2 * (double)(word_size * word_size);
-    return (SmEncoder *)g_steal_pointer(&drqa);
-}
-
 void sm_drqa_lay_out(SmEncoder *encoder, SmArena *arena, size_t max_tokens) {
     Drqa *drqa = (Drqa *)encoder;
     size_t word_size = sm_word_size(encoder);
-    sm_word_chunk_lay_out(&drqa->words, arena, max_tokens);
+    sm_word_chunk_lay_out(&drqa->base.words, arena, max_tokens);
     drqa->vectors = sm_arena_floats(arena, max_tokens * word_size);
     drqa->described = sm_arena_floats(arena, max_tokens * drqa->passage.n_fixed);
     drqa->aligned = sm_arena_floats(arena, max_tokens * word_size);
@@ -96,20 +72,19 @@ static void write_features(float *features, const SmWord *word) {
 }
 
 static void describe_passages(Drqa *drqa, const SmChunk *chunk) {
-    size_t word_size = sm_word_size(&drqa->encoder);
+    size_t word_size = sm_word_size(&drqa->base.encoder);
 #pragma omp parallel for schedule(static)
-    for (size_t row = 0; row < drqa->words.passages.n_tokens; row++) {
+    for (size_t row = 0; row < drqa->base.words.passages.n_tokens; row++) {
         float *described = drqa->described + row * drqa->passage.n_fixed;
         memcpy(described, drqa->vectors + row * word_size, word_size * sizeof *described);
-        write_features(described + word_size, &chunk->words[drqa->words.token_of[row]]);
+        write_features(described + word_size, &chunk->words[drqa->base.words.token_of[row]]);
     }
 }
 
-void sm_drqa_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk, float *logits) {
-    Drqa *drqa = (Drqa *)encoder;
-    SmWordChunk *words = &drqa->words;
-    size_t word_size = sm_word_size(encoder);
-    sm_word_chunk_read(words, chunk);
+static void score(SmWordEncoder *self, const SmPass *pass, const SmChunk *chunk) {
+    Drqa *drqa = (Drqa *)self;
+    const SmWordChunk *words = &self->words;
+    size_t word_size = sm_word_size(&self->encoder);
     sm_word_chunk_embed(words, pass, chunk, word_size, drqa->vectors);
     sm_dropout_apply(pass, drqa->vectors, words->all.n_tokens, word_size,
                      sm_word_chunk_dropout(words, pass, SITE_WORDS, DROPOUT));
@@ -127,17 +102,13 @@ void sm_drqa_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chun
                     drqa->vectors + first_question * word_size, NULL);
     sm_pass_await_weights(pass, HEAD_SLICE);
     sm_bilinear_head_forward(&drqa->head, pass, words, drqa->passage.out, drqa->question.out);
-    sm_word_chunk_write_logits(words, chunk, logits);
 }
 
-void sm_drqa_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
-                      const float *d_logits) {
-    Drqa *drqa = (Drqa *)encoder;
-    SmWordChunk *words = &drqa->words;
-    SmPass adding = sm_word_encoder_begin_backward(encoder, pass);
-    pass = &adding;
+static void differentiate(SmWordEncoder *self, const SmPass *pass,
+                          G_GNUC_UNUSED const SmChunk *chunk) {
+    Drqa *drqa = (Drqa *)self;
+    const SmWordChunk *words = &self->words;
     SmDropout dropout = sm_word_chunk_dropout(words, pass, SITE_FIRST_LSTM, DROPOUT);
-    sm_word_chunk_read_gradient(words, chunk, d_logits);
     sm_bilinear_head_backward(&drqa->head, pass, words, drqa->passage.out, drqa->question.out);
     sm_pass_report_gradient(pass, HEAD_SLICE);
     sm_lstm_backward(&drqa->question, pass, &words->questions,
@@ -148,5 +119,42 @@ void sm_drqa_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chu
                      drqa->d_aligned, drqa->described);
     sm_alignment_backward(&drqa->alignment, pass, words, drqa->d_aligned, drqa->vectors);
     sm_pass_report_gradient(pass, PASSAGE_SLICE);
-    sm_pass_report_gradient(pass, WORD_SLICE);
+}
+
+/* Word vectors and features need no gradient, so a product with them takes two passes, not three.
+ */
+static SmCost cost_of(const Drqa *drqa) {
+    double word_size = (double)sm_word_size(&drqa->base.encoder);
+    double aligning = 2 * word_size * word_size, per_input = 16 * (double)drqa->passage.size;
+    double passage = sm_lstm_cost(&drqa->passage), question = sm_lstm_cost(&drqa->question);
+    return (SmCost){
+        .per_token = passage + aligning,
+        .words = {.per_passage_word =
+                      3 * passage + 2 * aligning - per_input * (double)drqa->passage.n_fixed,
+                  .per_question_word = 3 * question + 2 * aligning - per_input * word_size}};
+}
+
+SmEncoder *sm_drqa_create(const cJSON *json, const char *const *heads, GError **error) {
+    Sizes sizes;
+    g_autofree Drqa *drqa = g_new0(Drqa, 1);
+    SmEncoder *encoder = &drqa->base.encoder;
+    if (!sm_sizes_read(sm_drqa_sizes, json, &sizes, error) ||
+        !sm_word_encoder_begin(encoder, json, error))
+        return NULL;
+    SmParams *params = &encoder->params;
+    size_t word_size = sm_word_size(encoder);
+    sm_params_begin_slice(params);
+    drqa->alignment = sm_alignment_declare(params, word_size, "alignment");
+    drqa->passage = sm_lstm_declare(params, word_size, word_size + N_FEATURES, sizes.hidden_size,
+                                    sizes.n_layers, "passage");
+    sm_params_begin_slice(params);
+    drqa->question =
+        sm_lstm_declare(params, word_size, 0, sizes.hidden_size, sizes.n_layers, "question");
+    sm_params_begin_slice(params);
+    drqa->head = sm_bilinear_head_declare(params, drqa->passage.width, heads);
+    sm_word_encoder_finish(encoder);
+    encoder->cost = cost_of(drqa);
+    drqa->base.score = score;
+    drqa->base.differentiate = differentiate;
+    return (SmEncoder *)g_steal_pointer(&drqa);
 }

@@ -6,6 +6,3 @@ extern const SmSize sm_drqa_sizes[];
 
 SmEncoder *sm_drqa_create(const cJSON *json, const char *const *heads, GError **error);
 void sm_drqa_lay_out(SmEncoder *encoder, SmArena *arena, size_t max_tokens);
-void sm_drqa_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk, float *logits);
-void sm_drqa_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
-                      const float *d_logits);

@@ -49,7 +49,7 @@ const SmSize sm_qanet_sizes[] = {
 };
 
 typedef struct {
-    SmEncoder encoder;
+    SmWordEncoder base;
     size_t width;
     SmQanetInput input;
     SmBlocks embedding, model;
@@ -57,7 +57,6 @@ typedef struct {
     SmLinear narrow;
     size_t heads; /* offset; per head, [start, end][first run, later run][width] */
 
-    SmWordChunk words;
     float *encoded, *attended;
     float *runs[N_MODEL_RUNS]; /* the model encoder's outputs */
     float *d_stream, *partials;
@@ -74,8 +73,24 @@ static SmBlocks blocks_of(const Sizes *sizes, SmBlockSizes own, size_t n_runs) {
         .attention = {.n_heads = sizes->n_heads, .head_size = sizes->width / sizes->n_heads}};
 }
 
+static SmCost cost_of(const Qanet *qanet) {
+    double width = (double)qanet->width;
+    double encoding =
+        sm_qanet_input_cost(&qanet->input) + sm_blocks_cost_per_row(&qanet->embedding);
+    double modelling = 8 * width * width + N_MODEL_RUNS * sm_blocks_cost_per_row(&qanet->model);
+    double per_pair = sm_blocks_cost_per_pair(&qanet->embedding) +
+                      N_MODEL_RUNS * sm_blocks_cost_per_pair(&qanet->model);
+    /* The word vectors need no gradient. */
+    double per_word = 3 * encoding - 2 * width * (double)qanet->input.word_size;
+    return (SmCost){.per_token = encoding + modelling,
+                    .per_token_pair = per_pair,
+                    .words = {.per_passage_word = per_word + 3 * modelling,
+                              .per_question_word = per_word,
+                              .per_passage_pair = 3 * per_pair}};
+}
+
 static void declare(Qanet *qanet, const Sizes *sizes, const char *const *heads) {
-    SmEncoder *encoder = &qanet->encoder;
+    SmEncoder *encoder = &qanet->base.encoder;
     SmParams *params = &encoder->params;
     size_t width = qanet->width = sizes->width;
     qanet->embedding = blocks_of(sizes, sizes->embedding, 1);
@@ -92,35 +107,13 @@ static void declare(Qanet *qanet, const Sizes *sizes, const char *const *heads) 
                       "model_encoder");
     qanet->heads = sm_word_heads_declare(params, 2 * width, 2, false, heads);
     sm_word_encoder_finish(encoder);
-    encoder->cost =
-        (SmCost){.per_token = sm_qanet_input_cost(&qanet->input) + 8 * (double)(width * width) +
-                              sm_blocks_cost_per_row(&qanet->embedding) +
-                              N_MODEL_RUNS * sm_blocks_cost_per_row(&qanet->model),
-                 .per_token_pair = sm_blocks_cost_per_pair(&qanet->embedding) +
-                                   N_MODEL_RUNS * sm_blocks_cost_per_pair(&qanet->model)};
-}
-
-SmEncoder *sm_qanet_create(const cJSON *json, const char *const *heads, GError **error) {
-    Sizes sizes;
-    if (!sm_sizes_read(sm_qanet_sizes, json, &sizes, error))
-        return NULL;
-    if (sizes.width % sizes.n_heads != 0) {
-        sm_bad_input(error, "\"hidden_size\" %zu is no multiple of \"attention_heads\" %zu",
-                     sizes.width, sizes.n_heads);
-        return NULL;
-    }
-    size_t n_branches = sm_blocks_n_branches(sizes.embedding) + sm_blocks_n_branches(sizes.model);
-    g_autofree Qanet *qanet = g_malloc0(sizeof *qanet + n_branches * sizeof *qanet->branches);
-    if (!sm_word_encoder_begin(&qanet->encoder, json, error))
-        return NULL;
-    declare(qanet, &sizes, heads);
-    return (SmEncoder *)g_steal_pointer(&qanet);
+    encoder->cost = cost_of(qanet);
 }
 
 void sm_qanet_lay_out(SmEncoder *encoder, SmArena *arena, size_t max_tokens) {
     Qanet *qanet = (Qanet *)encoder;
     size_t size = max_tokens * qanet->width, max_length = MIN(encoder->max_length, max_tokens);
-    sm_word_chunk_lay_out(&qanet->words, arena, max_tokens);
+    sm_word_chunk_lay_out(&qanet->base.words, arena, max_tokens);
     sm_qanet_input_lay_out(&qanet->input, arena, max_tokens);
     sm_blocks_lay_out(&qanet->embedding, arena, max_tokens, max_length);
     sm_context_query_lay_out(&qanet->attention, arena, max_tokens);
@@ -134,7 +127,7 @@ void sm_qanet_lay_out(SmEncoder *encoder, SmArena *arena, size_t max_tokens) {
 }
 
 static SmDropout dropout_at(const Qanet *qanet, const SmPass *pass, uint32_t site) {
-    return sm_word_chunk_dropout(&qanet->words, pass, site, DROPOUT);
+    return sm_word_chunk_dropout(&qanet->base.words, pass, site, DROPOUT);
 }
 
 static void drop(const Qanet *qanet, const SmPass *pass, float *x, size_t n_rows, uint32_t site) {
@@ -144,7 +137,7 @@ static void drop(const Qanet *qanet, const SmPass *pass, float *x, size_t n_rows
 
 /* The start is scored from runs 0 and 1, and the end from runs 0 and 2. */
 static size_t pointer_of(const Qanet *qanet, size_t window, size_t edge, size_t run) {
-    size_t head = (size_t)qanet->words.passages.examples[window].head;
+    size_t head = (size_t)qanet->base.words.passages.examples[window].head;
     return qanet->heads + (4 * head + 2 * edge + (run > 0)) * qanet->width;
 }
 
@@ -153,7 +146,7 @@ static bool is_scored_from(size_t edge, size_t run) {
 }
 
 static void add_scores(Qanet *qanet, const SmPass *pass, size_t run) {
-    const SmWordChunk *words = &qanet->words;
+    const SmWordChunk *words = &qanet->base.words;
     size_t width = qanet->width;
     sm_profile_enter(SM_PHASE_HEAD);
 #pragma omp parallel for schedule(dynamic)
@@ -170,7 +163,7 @@ static void add_scores(Qanet *qanet, const SmPass *pass, size_t run) {
 
 /* Adds to d_stream. */
 static void add_scores_backward(Qanet *qanet, const SmPass *pass, size_t run) {
-    const SmWordChunk *words = &qanet->words;
+    const SmWordChunk *words = &qanet->base.words;
     size_t width = qanet->width;
     sm_profile_enter(SM_PHASE_HEAD);
     for (size_t i = 0; i < words->passages.n_examples; i++) {
@@ -189,10 +182,9 @@ static void add_scores_backward(Qanet *qanet, const SmPass *pass, size_t run) {
     }
 }
 
-void sm_qanet_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk, float *logits) {
-    Qanet *qanet = (Qanet *)encoder;
-    SmWordChunk *words = &qanet->words;
-    sm_word_chunk_read(words, chunk);
+static void score(SmWordEncoder *self, const SmPass *pass, const SmChunk *chunk) {
+    Qanet *qanet = (Qanet *)self;
+    const SmWordChunk *words = &self->words;
     size_t n = words->passages.n_tokens, width = qanet->width;
 
     sm_pass_await_weights(pass, EMBEDDING_SLICE);
@@ -214,19 +206,14 @@ void sm_qanet_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chu
                           dropout_at(qanet, pass, SITE_MODEL_BLOCKS), qanet->runs[run]);
         add_scores(qanet, pass, run);
     }
-    sm_word_chunk_write_logits(words, chunk, logits);
 }
 
-void sm_qanet_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
-                       const float *d_logits) {
-    Qanet *qanet = (Qanet *)encoder;
-    SmWordChunk *words = &qanet->words;
-    SmPass adding = sm_word_encoder_begin_backward(encoder, pass);
-    pass = &adding;
+static void differentiate(SmWordEncoder *self, const SmPass *pass, const SmChunk *chunk) {
+    Qanet *qanet = (Qanet *)self;
+    const SmWordChunk *words = &self->words;
     size_t n = words->passages.n_tokens;
     float *d_stream = memset(qanet->d_stream, 0, n * qanet->width * sizeof *d_stream);
 
-    sm_word_chunk_read_gradient(words, chunk, d_logits);
     for (size_t run = N_MODEL_RUNS; run-- > 0;) {
         add_scores_backward(qanet, pass, run);
         sm_blocks_backward(&qanet->model, run, pass, &words->passages,
@@ -245,5 +232,23 @@ void sm_qanet_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *ch
     sm_qanet_input_backward(&qanet->input, pass, words, chunk, dropout_at(qanet, pass, SITE_INPUT),
                             d_stream);
     sm_pass_report_gradient(pass, EMBEDDING_SLICE);
-    sm_pass_report_gradient(pass, WORD_SLICE);
+}
+
+SmEncoder *sm_qanet_create(const cJSON *json, const char *const *heads, GError **error) {
+    Sizes sizes;
+    if (!sm_sizes_read(sm_qanet_sizes, json, &sizes, error))
+        return NULL;
+    if (sizes.width % sizes.n_heads != 0) {
+        sm_bad_input(error, "\"hidden_size\" %zu is no multiple of \"attention_heads\" %zu",
+                     sizes.width, sizes.n_heads);
+        return NULL;
+    }
+    size_t n_branches = sm_blocks_n_branches(sizes.embedding) + sm_blocks_n_branches(sizes.model);
+    g_autofree Qanet *qanet = g_malloc0(sizeof *qanet + n_branches * sizeof *qanet->branches);
+    if (!sm_word_encoder_begin(&qanet->base.encoder, json, error))
+        return NULL;
+    declare(qanet, &sizes, heads);
+    qanet->base.score = score;
+    qanet->base.differentiate = differentiate;
+    return (SmEncoder *)g_steal_pointer(&qanet);
 }

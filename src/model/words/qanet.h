@@ -6,6 +6,3 @@ extern const SmSize sm_qanet_sizes[];
 
 SmEncoder *sm_qanet_create(const cJSON *json, const char *const *heads, GError **error);
 void sm_qanet_lay_out(SmEncoder *encoder, SmArena *arena, size_t max_tokens);
-void sm_qanet_forward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk, float *logits);
-void sm_qanet_backward(SmEncoder *encoder, const SmPass *pass, const SmChunk *chunk,
-                       const float *d_logits);
