@@ -9,6 +9,7 @@
 #include "eval/decoder.h"
 #include "eval/plain_text.h"
 #include "mpi/predictor.h"
+#include "train/config.h"
 
 static const SmUsage usage = {
     .arguments = "PAIRS.json --model MODEL -o PREDICTIONS.json[l]",
@@ -60,9 +61,9 @@ static void clear_request(Request *request) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
-static bool settle_lengths(Request *request, const SmPredictor *predictor, GError **error) {
-    const int32_t *trained = sm_predictor_trained(predictor)->lengths;
-    int32_t n_positions = sm_predictor_max_length(predictor);
+static bool settle_lengths(Request *request, const SmModelFolder *model, GError **error) {
+    const int32_t *trained = model->trained.lengths;
+    int32_t n_positions = (int32_t)model->max_length;
     for (int i = 0; i < SM_N_TRAINED_LENGTHS; i++) {
         int32_t room = i == SM_TRAINED_MAX_QUESTION ? request->lengths[SM_TRAINED_MAX_LENGTH] / 2
                                                     : n_positions;
@@ -72,18 +73,6 @@ static bool settle_lengths(Request *request, const SmPredictor *predictor, GErro
     return request->lengths[SM_TRAINED_MAX_LENGTH] <= n_positions ||
            sm_bad_input(error, "--max-length is %d, but %s takes at most %d pieces",
                         request->lengths[SM_TRAINED_MAX_LENGTH], request->model, n_positions);
-}
-
-static bool check_spares_model(const char *output, const char *folder, GError **error) {
-    static const char *const names[] = {
-        "config.json",    "model.safetensors", SM_TRAINED_FILE, "tokenizer_config.json",
-        "tokenizer.json", "vocab.txt",         "words.txt"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_build_filename(folder, names[i], NULL);
-        if (!sm_path_check_apart(output, (const char *[]){path}, 1, error))
-            return false;
-    }
-    return true;
 }
 
 static SmDataset *open_dataset(Request *request, const SmTokenizer *tokenizer, GError **error) {
@@ -114,13 +103,17 @@ static bool write_predictions(const SmPredictions *predictions, const char *path
     return true;
 }
 
-static bool run_model(SmPredictor *predictor, void *data, GError **error) {
-    Request *request = data;
-    if (!settle_lengths(request, predictor, error) ||
-        !check_spares_model(request->output, sm_predictor_folder(predictor), error))
+static bool run_model(Request *request, GError **error) {
+    g_autoptr(SmModelFolder) model = sm_model_folder_open(request->model, error);
+    if (!model || !settle_lengths(request, model, error) ||
+        !sm_model_folder_check_spared(model, request->output, error))
+        return false;
+    g_autoptr(SmPredictor) predictor =
+        sm_predictor_new(model, request->head, request->threads, error);
+    if (!predictor)
         return false;
     sm_stop_catch_signals(); /* so that an interrupted run removes its temporary folder */
-    g_autoptr(SmDataset) dataset = open_dataset(request, sm_predictor_tokenizer(predictor), error);
+    g_autoptr(SmDataset) dataset = open_dataset(request, model->tokenizer, error);
     if (!dataset)
         return false;
     SmEvaluationOptions options = {.kind = request->kind,
@@ -174,8 +167,9 @@ static bool check_request(Request *request, GError **error) {
     if (request->n_best < 1 || request->n_best > SM_N_BEST)
         return sm_bad_input(error, "--best must be from 1 to %d, not %d", SM_N_BEST,
                             request->n_best);
-    if (request->threads < 0)
-        return sm_bad_input(error, "--threads cannot be %d", request->threads);
+    if (request->threads < 0 || request->threads > SM_MAX_THREADS)
+        return sm_bad_input(error, "--threads cannot be %d; the most is %d", request->threads,
+                            SM_MAX_THREADS);
     if (request->kind_name && !(request->kind = sm_kind_find(request->kind_name, error)))
         return false;
     return request->pairs ? sm_command_require(request->output, "-o", error)
@@ -224,8 +218,7 @@ bool sm_command_predict(int argc, char **argv, GError **error) {
         return false;
     if (request.baseline)
         return run_baseline(&request, error);
-    SmPredictorOptions model = {request.model, request.head, request.threads};
-    if (sm_predictor_run(&model, run_model, &request, error))
+    if (run_model(&request, error))
         return true;
     if (!g_error_matches(*error, SM_ERROR, SM_ERROR_STOPPED))
         return false;

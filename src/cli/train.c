@@ -20,19 +20,29 @@ static const SmUsage usage = {
 };
 
 static bool print_forecast(const SmTrainOptions *options, GError **error) {
-    g_autofree char *text = sm_coordinator_forecast(options, error);
-    if (text)
-        fputs(text, stdout);
-    return text;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool ok = sm_coordinator_forecast(options, text, error);
+    fputs(text->str, stdout);
+    fflush(stdout); /* ahead of any refusal */
+    return ok;
+}
+
+static void print_scores(const char *title, const cJSON *scores, const char *end) {
+    if (!scores || !scores->child)
+        return;
+    g_autofree char *table = sm_results_render(scores, SM_RESULTS_MAIN, SM_TABLE_MARKDOWN);
+    sm_progress_clear();
+    printf("%s:\n\n%s%s", title, table, end);
+}
+
+static void print_first_scores(const cJSON *scores) {
+    print_scores("Before training", scores, "\n");
+    fflush(stdout);
 }
 
 static bool train_and_print(const SmTrainOptions *options, GError **error) {
     g_autoptr(cJSON) results = sm_coordinator_train(options, error);
-    if (results && results->child) {
-        g_autofree char *table = sm_results_render(results, SM_RESULTS_MAIN, SM_TABLE_MARKDOWN);
-        sm_progress_clear();
-        printf("After training:\n\n%s", table);
-    }
+    print_scores("After training", results, "");
     return results;
 }
 
@@ -54,8 +64,10 @@ bool sm_command_train(int argc, char **argv, GError **error) {
     };
     if (!sm_command_parse(&usage, entries, &argc, &argv, error))
         return false;
-    SmTrainOptions options = {argv[1], (const char *const *)assignments, folder, stop_after,
-                              profile};
+    SmTrainOptions options = {argv[1],
+                              (const char *const *)assignments,
+                              folder,
+                              {stop_after, profile, print_first_scores}};
     if (dry_run)
         return print_forecast(&options, error);
     return sm_command_require(folder, "-o RUN", error) && sm_pins_check(folder, error) &&

@@ -1,12 +1,14 @@
 #include "model/folder.h"
 
 #include "base/output.h"
+#include "base/paths.h"
 #include "data/hub.h"
 #include "model/weights/file.h"
 #include "model/weights/safetensors.h"
 #include "model/words/common.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define WEIGHTS_FILE "model.safetensors"
 #define OLDER_WEIGHTS_FILE "pytorch_model.bin"
@@ -76,13 +78,14 @@ static bool read_lexicon(SmModelFolder *folder, GError **error) {
 SmModelFolder *sm_model_folder_open(const char *model, GError **error) {
     g_autoptr(SmModelFolder) folder = g_new0(SmModelFolder, 1);
     folder->path = sm_model_resolve(model, error);
-    if (!folder->path)
+    if (!folder->path || !sm_trained_read(&folder->trained, folder->path, error))
         return NULL;
     g_autofree char *config_path = g_build_filename(folder->path, "config.json", NULL);
     folder->config = sm_json_read(config_path, error);
     if (!folder->config)
         return NULL;
-    if (!sm_model_folder_measure(folder, error)) {
+    if (!sm_json_check_unique_keys(folder->config, error) ||
+        !sm_model_folder_measure(folder, error)) {
         g_prefix_error(error, "%s: ", config_path);
         return NULL;
     }
@@ -97,10 +100,23 @@ void sm_model_folder_free(SmModelFolder *folder) {
         return;
     g_free(folder->path);
     cJSON_Delete(folder->config);
+    sm_trained_clear(&folder->trained);
     sm_tokenizer_free(folder->tokenizer);
     sm_lexicon_free(folder->lexicon);
     g_free(folder->word_vectors);
     g_free(folder);
+}
+
+bool sm_model_folder_check_spared(const SmModelFolder *folder, const char *output, GError **error) {
+    static const char *const names[] = {"config.json",    WEIGHTS_FILE, OLDER_WEIGHTS_FILE,
+                                        SM_TRAINED_FILE,  LEXICON_FILE, "tokenizer_config.json",
+                                        "tokenizer.json", "vocab.txt"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(folder->path, names[i], NULL);
+        if (!sm_path_check_apart(output, (const char *[]){path}, 1, error))
+            return false;
+    }
+    return true;
 }
 
 /* The file's name for the tensor, or NULL. A bare encoder is saved without the prefix, and the
@@ -119,16 +135,29 @@ static char *find_stored_name(const SmWeightFile *file, const SmTensor *tensor,
     return NULL;
 }
 
-static SmWeightFile *open_weights(const char *folder, GError **error) {
+/* NULL if the folder has none. */
+static char *find_weights(const char *folder) {
     static const char *const names[] = {WEIGHTS_FILE, OLDER_WEIGHTS_FILE};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(folder, names[i], NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return sm_weight_file_open(path, error);
+            return g_steal_pointer(&path);
     }
-    sm_bad_input(error, "%s: the folder has neither " WEIGHTS_FILE " nor " OLDER_WEIGHTS_FILE,
-                 folder);
     return NULL;
+}
+
+static SmWeightFile *open_weights(const char *folder, GError **error) {
+    g_autofree char *path = find_weights(folder);
+    if (!path)
+        sm_bad_input(error, "%s: the folder has neither " WEIGHTS_FILE " nor " OLDER_WEIGHTS_FILE,
+                     folder);
+    return path ? sm_weight_file_open(path, error) : NULL;
+}
+
+size_t sm_model_folder_mapped_bytes(const SmModelFolder *folder) {
+    g_autofree char *path = folder->is_untrained ? NULL : find_weights(folder->path);
+    struct stat status;
+    return path && stat(path, &status) == 0 ? (size_t)status.st_size : 0;
 }
 
 static bool read_tensor(const SmWeightFile *file, const char *stored_name, const SmTensor *tensor,

@@ -7,6 +7,7 @@
 typedef struct {
     char *path;
     cJSON *config;
+    SmTrained trained;
     SmTokenizer *tokenizer;
     SmLexicon *lexicon; /* the word table's rows, where they are whole words; or NULL */
 
@@ -30,6 +31,12 @@ SmTokenizer *sm_model_tokenizer(const char *model, bool marks, GError **error);
 SmModelFolder *sm_model_folder_open(const char *model, GError **error);
 void sm_model_folder_free(SmModelFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmModelFolder, sm_model_folder_free)
+
+/* Fails if writing `output`, which may be NULL, would replace one of the model's files. */
+bool sm_model_folder_check_spared(const SmModelFolder *folder, const char *output, GError **error);
+
+/* The address space that the weight file takes while it is read. */
+size_t sm_model_folder_mapped_bytes(const SmModelFolder *folder);
 
 /* Sets what the config implies, after a change to it. */
 bool sm_model_folder_measure(SmModelFolder *folder, GError **error);

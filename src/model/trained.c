@@ -1,5 +1,7 @@
 #include "model/trained.h"
 
+enum { FORMAT_VERSION = 1 }; /* also of a file that states none */
+
 static const char *const length_keys[SM_N_TRAINED_LENGTHS] = {"max_length", "window_step",
                                                               "max_question", "max_answer"};
 
@@ -14,6 +16,9 @@ bool sm_trained_read(SmTrained *trained, const char *folder, GError **error) {
     *trained = (SmTrained){0};
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !(json = sm_json_read(path, error)))
         return false;
+    if (!sm_check_format_version(cJSON_GetNumberValue(sm_json_get(json, "format_version")),
+                                 FORMAT_VERSION, error))
+        return sm_fail_at(error, "%s: ", path);
     for (size_t i = 0; i < SM_N_TRAINED_LENGTHS; i++) {
         int64_t length = 0;
         if (sm_json_get(json, length_keys[i]) &&
@@ -33,6 +38,7 @@ bool sm_trained_read(SmTrained *trained, const char *folder, GError **error) {
 bool sm_trained_write(const SmTrained *trained, const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, SM_TRAINED_FILE, NULL);
     g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON_AddNumberToObject(json, "format_version", FORMAT_VERSION);
     for (size_t i = 0; i < SM_N_TRAINED_LENGTHS; i++)
         if (trained->lengths[i])
             cJSON_AddNumberToObject(json, length_keys[i], trained->lengths[i]);

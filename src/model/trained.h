@@ -18,8 +18,7 @@ typedef struct {
 } SmTrained;
 
 void sm_trained_clear(SmTrained *trained);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SmTrained, sm_trained_clear)
 
-/* A folder without the file says nothing. */
+/* A folder without the file says nothing. The file's version is that of the whole folder. */
 bool sm_trained_read(SmTrained *trained, const char *folder, GError **error);
 bool sm_trained_write(const SmTrained *trained, const char *folder, GError **error);

@@ -1,28 +1,22 @@
 #include "mpi/assessment.h"
 
 #include "base/log.h"
-#include "eval/results.h"
 #include "train/steering.h"
 
-#include <stdio.h>
 #include <string.h>
 
-/* Adds the set's scores to {task: {split: scores}}. A periodic evaluation has no `predictions`. */
-static bool score_set(SmRun *run, SmTeam *team, size_t stage, size_t task, SmSplit split,
-                      const char *predictions, cJSON *results, GError **error) {
+static bool predict_set(const SmRun *run, SmTeam *team, size_t stage, size_t task, SmSplit split,
+                        SmEvaluation *evaluation, GError **error) {
+    g_autofree char *label =
+        g_strdup_printf("evaluating %s %s", run->config->tasks[task].name, sm_split_names[split]);
+    return sm_team_evaluate(team, sm_inputs_dataset(run->inputs, stage, task, split),
+                            sm_config_head_of(run->config, task), evaluation, label, error);
+}
+
+/* `results` is {task: {split: scores}}. */
+static bool add_scores(const SmRun *run, size_t task, SmSplit split, SmEvaluation *evaluation,
+                       cJSON *results, GError **error) {
     const char *name = run->config->tasks[task].name;
-    SmDataset *dataset = sm_inputs_dataset(run->inputs, stage, task, split);
-    if (!dataset || sm_json_get(sm_json_get(results, name), sm_split_names[split]))
-        return true;
-    g_autofree char *label = g_strdup_printf("evaluating %s %s", name, sm_split_names[split]);
-    g_autoptr(SmEvaluation) evaluation =
-        sm_inputs_evaluation(run->inputs, stage, task, split, !predictions, error);
-    if (!evaluation ||
-        !sm_team_evaluate(team, dataset, sm_config_head_of(run->config, task), evaluation, label,
-                          error) ||
-        (predictions && !(sm_run_folder_check_owner(run->folder, error) &&
-                          sm_evaluation_write_predictions(evaluation, predictions, error))))
-        return false;
     cJSON *scores = sm_evaluation_scores(evaluation, error), *splits = sm_json_get(results, name);
     const char *main_metric = run->config->tasks[task].kind->main_metric;
     if (scores && !sm_json_get(scores, main_metric))
@@ -47,14 +41,19 @@ static void log_main_scores(const SmRun *run, const cJSON *scores, bool is_best)
                is_best ? " (best so far)" : "");
 }
 
-bool sm_assess_periodically(SmRun *run, SmTeam *team, GError **error) {
+cJSON *sm_assess_periodically(SmRun *run, SmTeam *team, GError **error) {
     SmCheckpoint *state = &run->state;
     size_t stage = (size_t)state->progress.stage;
     int64_t step = state->progress.step;
     g_autoptr(cJSON) scores = cJSON_CreateObject();
-    for (size_t task = 0; task < run->config->n_tasks; task++)
-        if (!score_set(run, team, stage, task, SM_SPLIT_DEV, NULL, scores, error))
-            return false;
+    for (size_t task = 0; task < run->config->n_tasks; task++) {
+        if (!sm_inputs_dataset(run->inputs, stage, task, SM_SPLIT_DEV))
+            continue;
+        SmEvaluation *evaluation = sm_inputs_periodic_evaluation(run->inputs, stage, task, error);
+        if (!evaluation || !predict_set(run, team, stage, task, SM_SPLIT_DEV, evaluation, error) ||
+            !add_scores(run, task, SM_SPLIT_DEV, evaluation, scores, error))
+            return NULL;
+    }
     bool is_best =
         sm_steering_take_scores(&state->progress, sm_inputs_sampler(run->inputs, stage), scores);
     if (is_best) {
@@ -62,22 +61,31 @@ bool sm_assess_periodically(SmRun *run, SmTeam *team, GError **error) {
         memcpy(state->best_weights, sm_run_model_weights(run), state->n_weights * sizeof(float));
     }
     log_main_scores(run, scores, is_best);
-    if (step == 0 && scores->child) {
-        g_autofree char *table = sm_results_render(scores, SM_RESULTS_MAIN, SM_TABLE_MARKDOWN);
-        printf("Before training:\n\n%s\n", table);
-        fflush(stdout);
-    }
-    return !scores->child ||
-           sm_run_log_evaluation(run->log, step ? "periodic" : "start", step, scores, error);
+    if (scores->child &&
+        !sm_run_log_evaluation(run->log, step ? "periodic" : "start", step, scores, error))
+        return NULL;
+    return g_steal_pointer(&scores);
+}
+
+static bool assess_whole_set(SmRun *run, SmTeam *team, size_t task, SmSplit split, GError **error) {
+    size_t stage = run->config->n_stages - 1;
+    const cJSON *scored = sm_json_get(run->state.results, run->config->tasks[task].name);
+    if (!sm_inputs_dataset(run->inputs, stage, task, split) ||
+        sm_json_get(scored, sm_split_names[split]))
+        return true;
+    g_autofree char *path = sm_run_predictions_path(run, task, split);
+    g_autoptr(SmEvaluation) evaluation =
+        sm_inputs_final_evaluation(run->inputs, task, split, error);
+    return evaluation && predict_set(run, team, stage, task, split, evaluation, error) &&
+           sm_run_folder_check_owner(run->folder, error) &&
+           sm_evaluation_write_predictions(evaluation, path, error) &&
+           add_scores(run, task, split, evaluation, run->state.results, error);
 }
 
 bool sm_assess_finally(SmRun *run, SmTeam *team, GError **error) {
     for (size_t task = 0; task < run->config->n_tasks; task++)
-        for (SmSplit split = SM_SPLIT_DEV; split < SM_N_SPLITS; split++) {
-            g_autofree char *predictions = sm_run_predictions_path(run, task, split);
-            if (!score_set(run, team, run->config->n_stages - 1, task, split, predictions,
-                           run->state.results, error))
+        for (SmSplit split = SM_SPLIT_DEV; split < SM_N_SPLITS; split++)
+            if (!assess_whole_set(run, team, task, split, error))
                 return false;
-        }
     return true;
 }

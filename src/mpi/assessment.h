@@ -3,8 +3,9 @@
 #include "mpi/team.h"
 #include "train/run.h"
 
-/* Scores every dev set, within its limit, then logs the scores and lets them steer the stage. */
-bool sm_assess_periodically(SmRun *run, SmTeam *team, GError **error);
+/* Scores every dev set, within its limit, then logs the scores and lets them steer the stage.
+ * Returns them as {task: {"dev": {metric: value}}}, which the caller frees. */
+cJSON *sm_assess_periodically(SmRun *run, SmTeam *team, GError **error);
 
 /* Scores each whole dev and test set that the run's results still lack, and writes its
  * predictions. */

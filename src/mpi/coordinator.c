@@ -4,7 +4,6 @@
 #include "base/output.h"
 #include "base/stop.h"
 #include "mpi/orders.h"
-#include "mpi/trainer.h"
 #include "mpi/world.h"
 #include "train/forecast.h"
 #include "train/steering.h"
@@ -30,6 +29,20 @@ static bool stop_is_due(void *data) {
     return is_late;
 }
 
+static SmTeam *team_for(const SmRun *run) {
+    const SmConfig *config = run->config;
+    return sm_team_new(&(SmTeamOptions){
+        .model = run->model,
+        .heads = sm_config_heads(config),
+        .max_batch = sm_config_max_batch(config),
+        .max_length = sm_config_max_length(config),
+        .chunk_tokens = (size_t)config->chunk_tokens,
+        .average_decay = config->weight_averaging,
+        .threads = (int)config->threads,
+        .fixed_chunks = config->reproducible ? (size_t)config->reproducible_chunks : 0,
+        .fixed_tiles = config->reproducible ? (size_t)config->reproducible_tiles : 0});
+}
+
 static bool open_job(Job *job, const SmTrainOptions *options, GError **error) {
     job->started_at = sm_now();
     sm_stop_set_probe(stop_is_due, job);
@@ -39,10 +52,12 @@ static bool open_job(Job *job, const SmTrainOptions *options, GError **error) {
     sm_world_set_timeout(config->timeout);
     sm_orders_keep_in_touch(); /* tells the other ranks that timeout, before anything slow */
     job->run = sm_run_new(config, error);
-    if (job->run)
-        sm_log("model %s, %s", config->model,
-               sm_tokenizer_lowercases(job->run->model->tokenizer) ? "lower-cased" : "cased");
-    return job->run;
+    if (!job->run)
+        return false;
+    sm_log("model %s, %s", config->model,
+           sm_tokenizer_lowercases(job->run->model->tokenizer) ? "lower-cased" : "cased");
+    job->team = team_for(job->run);
+    return true;
 }
 
 static void close_job(Job *job) {
@@ -51,22 +66,10 @@ static void close_job(Job *job) {
     sm_run_free(job->run);
 }
 
-static bool form_team(Job *job, GError **error) {
-    const SmConfig *config = job->run->config;
-    job->team = sm_team_new(
-        &(SmTeamOptions){
-            .model_config = job->run->model->config,
-            .heads = sm_config_heads(config),
-            .max_batch = sm_config_max_batch(config),
-            .max_length = sm_config_max_length(config),
-            .chunk_tokens = (size_t)config->chunk_tokens,
-            .lexicon = job->run->model->lexicon,
-            .average_decay = config->weight_averaging,
-            .threads = (int)config->threads,
-            .fixed_chunks = config->reproducible ? (size_t)config->reproducible_chunks : 0,
-            .fixed_tiles = config->reproducible ? (size_t)config->reproducible_tiles : 0},
-        error);
-    return job->team;
+/* What is left to do, by the config alone while `inputs` is NULL. */
+static SmWorkload workload_of(const Job *job, const SmInputs *inputs) {
+    return sm_workload_of(job->run->config, &job->run->state.progress, inputs,
+                          sm_team_planning(job->team));
 }
 
 static void warn_of_idle_ranks(const SmConfig *config) {
@@ -90,9 +93,21 @@ static void warn_of_untrained_heads(const SmConfig *config) {
     }
 }
 
+/* Memory is checked twice: before anything slow, and again when the windows' lengths are known. */
+static bool start(Job *job, const char *folder, GError **error) {
+    if (!sm_run_open_folder(job->run, folder, error))
+        return false;
+    g_auto(SmWorkload) by_config = workload_of(job, NULL);
+    if (!sm_budget_check(sm_team_budget(job->team), &by_config, error) ||
+        !sm_run_open_inputs(job->run, error))
+        return false;
+    g_auto(SmWorkload) by_data = workload_of(job, job->run->inputs);
+    return sm_team_allocate(job->team, &by_data, error) &&
+           sm_run_start(job->run, sm_team_replica(job->team), error);
+}
+
 static bool train(Job *job, const SmTrainOptions *options, GError **error) {
-    if (!open_job(job, options, error) || !form_team(job, error) ||
-        !sm_run_start(job->run, options->folder, sm_team_replica(job->team), error))
+    if (!open_job(job, options, error) || !start(job, options->folder, error))
         return false;
     if (job->run->is_finished) {
         sm_log("%s is already finished", options->folder);
@@ -101,17 +116,15 @@ static bool train(Job *job, const SmTrainOptions *options, GError **error) {
     warn_of_idle_ranks(job->run->config);
     warn_of_untrained_heads(job->run->config);
     sm_team_share(job->team, job->run->state.progress.in_stage.step > 0);
-    if (sm_trainer_run(job->run, job->team,
-                       &(SmTrainerOptions){options->stop_after, options->profile}, error))
-        return true;
-    sm_run_folder_blame_takeover(job->run->folder, error);
-    return false;
+    return sm_trainer_run(job->run, job->team, &options->trainer, error);
 }
 
 cJSON *sm_coordinator_train(const SmTrainOptions *options, GError **error) {
     Job job = {0};
     g_autoptr(GError) fault = NULL;
     cJSON *results = train(&job, options, &fault) ? g_steal_pointer(&job.run->state.results) : NULL;
+    if (fault && job.run)
+        sm_run_give_up(job.run, &fault);
     if (g_error_matches(fault, SM_ERROR, SM_ERROR_STOPPED))
         sm_fail(error, SM_ERROR_STOPPED, "%s; run the same command to go on", fault->message);
     else if (fault)
@@ -120,28 +133,26 @@ cJSON *sm_coordinator_train(const SmTrainOptions *options, GError **error) {
     return results;
 }
 
-static char *forecast(Job *job, GError **error) {
+static bool forecast(Job *job, const char *shard_root, GString *text, GError **error) {
     const SmRun *run = job->run;
-    g_autofree char *shard_root = g_dir_make_tmp("spanmix-XXXXXX", error);
-    if (!shard_root)
-        return NULL;
-    char *text = NULL;
-    SmInputs *inputs = sm_inputs_open(run->config, run->model, shard_root, error);
-    if (inputs && sm_steering_check_metrics(run->config, inputs, error) &&
-        sm_inputs_warn_of_overlap(inputs, error)) {
-        g_autoptr(SmEncoder) encoder =
-            sm_encoder_new(run->model->config, sm_config_heads(run->config), NULL);
-        text = sm_forecast(run->config, inputs, encoder, sm_world_size());
-    }
-    sm_inputs_free(inputs);
-    sm_remove_tree(shard_root);
-    return text;
+    const SmBudget *budget = sm_team_budget(job->team);
+    g_autoptr(SmInputs) inputs = sm_inputs_open(run->config, run->model, shard_root, error);
+    if (!inputs || !sm_steering_check_metrics(run->config, inputs, error) ||
+        !sm_inputs_warn_of_overlap(inputs, error))
+        return false;
+    g_auto(SmWorkload) workload = workload_of(job, inputs);
+    bool fits = sm_team_allocate(job->team, &workload, error);
+    sm_forecast(text, run->config, inputs, budget, &workload);
+    return fits;
 }
 
-char *sm_coordinator_forecast(const SmTrainOptions *options, GError **error) {
+bool sm_coordinator_forecast(const SmTrainOptions *options, GString *text, GError **error) {
     Job job = {0};
-    char *text =
-        open_job(&job, options, error) && form_team(&job, error) ? forecast(&job, error) : NULL;
+    g_autofree char *shard_root =
+        open_job(&job, options, error) ? g_dir_make_tmp("spanmix-XXXXXX", error) : NULL;
+    bool ok = shard_root && forecast(&job, shard_root, text, error);
+    if (shard_root)
+        sm_remove_tree(shard_root);
     close_job(&job);
-    return text;
+    return ok;
 }

@@ -12,12 +12,12 @@ static void dismiss_ranks(int status, G_GNUC_UNUSED void *data) {
     sm_world_finish();
 }
 
+/* An MPI library without threads can still dismiss the ranks, so rank 0 alone reports it. */
 bool sm_launch_ranks(GError **error) {
-    if (!sm_world_start(error))
-        return false;
+    bool ok = sm_world_start(error);
     if (sm_world_rank() == 0) {
         on_exit(dismiss_ranks, NULL);
-        return true;
+        return ok;
     }
     int status = sm_orders_serve();
     sm_world_finish();

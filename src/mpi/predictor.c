@@ -2,16 +2,13 @@
 
 #include "base/log.h"
 #include "base/stop.h"
-#include "model/folder.h"
 #include "mpi/orders.h"
 #include "mpi/team.h"
 
 enum { CHUNK_TOKENS = 1536 };
 
 struct SmPredictor {
-    SmModelFolder *model;
     SmTeam *team;
-    SmTrained trained;
 };
 
 static bool keep_in_touch(G_GNUC_UNUSED void *data) {
@@ -20,7 +17,8 @@ static bool keep_in_touch(G_GNUC_UNUSED void *data) {
 }
 
 /* Loading alone would fall back to the first head. */
-static bool check_head(const SmModelFolder *model, char **names, const char *head, GError **error) {
+static bool check_head(const SmModelFolder *model, const char *head, GError **error) {
+    char **names = model->trained.heads;
     guint n_names = g_strv_length(names);
     if (n_names == 0)
         return !head || sm_bad_input(error,
@@ -35,55 +33,33 @@ static bool check_head(const SmModelFolder *model, char **names, const char *hea
     return !head || sm_name_index((const char *const *)names, n_names, head, "head", error) >= 0;
 }
 
-static bool load(SmPredictor *predictor, const SmPredictorOptions *options, GError **error) {
-    const char *const heads[] = {options->head, NULL};
-    SmModelFolder *model = predictor->model = sm_model_folder_open(options->model, error);
-    if (!model || !sm_trained_read(&predictor->trained, model->path, error) ||
-        !check_head(model, predictor->trained.heads, options->head, error))
-        return false;
+SmPredictor *sm_predictor_new(const SmModelFolder *model, const char *head, int threads,
+                              GError **error) {
+    if (!check_head(model, head, error))
+        return NULL;
+    g_autoptr(SmPredictor) predictor = g_new(SmPredictor, 1);
     predictor->team =
-        sm_team_new(&(SmTeamOptions){.model_config = model->config,
-                                     .heads = heads,
+        sm_team_new(&(SmTeamOptions){.model = model,
+                                     .heads = (const char *[]){head, NULL},
                                      .max_length = model->max_length,
                                      .chunk_tokens = MAX(model->max_length, CHUNK_TOKENS),
-                                     .lexicon = model->lexicon,
-                                     .threads = options->threads},
-                    error);
-    SmReplica *replica = predictor->team ? sm_team_replica(predictor->team) : NULL;
-    if (!replica ||
-        !sm_model_folder_read_weights(model, replica->encoder, NULL, replica->weights, error))
-        return false;
-    sm_team_share(predictor->team, false);
-    return true;
-}
-
-bool sm_predictor_run(const SmPredictorOptions *options,
-                      bool (*job)(SmPredictor *predictor, void *data, GError **error), void *data,
-                      GError **error) {
-    SmPredictor predictor = {0};
+                                     .threads = threads});
     sm_stop_set_probe(keep_in_touch, NULL);
-    bool ok = load(&predictor, options, error) && job(&predictor, data, error);
+    if (!sm_team_allocate(predictor->team, &(SmWorkload){0}, error))
+        return NULL;
+    SmReplica *replica = sm_team_replica(predictor->team);
+    if (!sm_model_folder_read_weights(model, replica->encoder, NULL, replica->weights, error))
+        return NULL;
+    sm_team_share(predictor->team, false);
+    return g_steal_pointer(&predictor);
+}
+
+void sm_predictor_free(SmPredictor *predictor) {
+    if (!predictor)
+        return;
     sm_stop_set_probe(NULL, NULL);
-    sm_team_free(predictor.team);
-    sm_trained_clear(&predictor.trained);
-    sm_model_folder_free(predictor.model);
-    return ok;
-}
-
-const SmTokenizer *sm_predictor_tokenizer(const SmPredictor *predictor) {
-    return predictor->model->tokenizer;
-}
-
-const char *sm_predictor_folder(const SmPredictor *predictor) {
-    return predictor->model->path;
-}
-
-int32_t sm_predictor_max_length(const SmPredictor *predictor) {
-    return (int32_t)predictor->model->max_length;
-}
-
-const SmTrained *sm_predictor_trained(const SmPredictor *predictor) {
-    return &predictor->trained;
+    sm_team_free(predictor->team);
+    g_free(predictor);
 }
 
 bool sm_predictor_evaluate(SmPredictor *predictor, SmDataset *dataset, SmEvaluation *evaluation,

@@ -1,25 +1,17 @@
 /* Runs a trained model over a dataset, on all ranks. Rank 0 only, as every command is. */
 #pragma once
 #include "eval/evaluation.h"
-#include "model/trained.h"
-
-typedef struct {
-    const char *model; /* a folder or a hub id */
-    const char *head;  /* a task's name where the model has a head per task, or NULL */
-    int threads;       /* per rank; 0 follows the CPUs that each was given */
-} SmPredictorOptions;
+#include "model/folder.h"
 
 typedef struct SmPredictor SmPredictor;
 
-/* Loads the model and calls `job`. */
-bool sm_predictor_run(const SmPredictorOptions *options,
-                      bool (*job)(SmPredictor *predictor, void *data, GError **error), void *data,
-                      GError **error);
-
-const SmTokenizer *sm_predictor_tokenizer(const SmPredictor *predictor);
-const char *sm_predictor_folder(const SmPredictor *predictor);
-int32_t sm_predictor_max_length(const SmPredictor *predictor);
-const SmTrained *sm_predictor_trained(const SmPredictor *predictor);
+/* Borrows the model, and loads its weights on every rank. `head` is a task's name where the model
+ * has a head per task, or NULL. `threads` is per rank; 0 follows the CPUs that each was given.
+ * Until the predictor is freed, sm_stop_check keeps the other ranks from timing out. */
+SmPredictor *sm_predictor_new(const SmModelFolder *model, const char *head, int threads,
+                              GError **error);
+void sm_predictor_free(SmPredictor *predictor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmPredictor, sm_predictor_free)
 
 /* Feeds the evaluation the logits of all its windows. */
 bool sm_predictor_evaluate(SmPredictor *predictor, SmDataset *dataset, SmEvaluation *evaluation,

@@ -4,7 +4,6 @@
 #include "base/stop.h"
 #include "mpi/orders.h"
 #include "mpi/world.h"
-#include "train/planner.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,6 +16,8 @@ static const double EVAL_FLOPS_PER_RANK = 3e11;
 
 struct SmTeam {
     SmWorker worker;
+    SmBudget budget;
+    SmPlannerOptions planning;
     SmPlanner *planner;
     SmBatch *round;
     size_t *chunk_of; /* per window of the round */
@@ -26,50 +27,78 @@ struct SmTeam {
 
 static char *describe_model(const SmTeamOptions *options) {
     g_autoptr(cJSON) json = cJSON_CreateObject();
-    cJSON_AddItemToObject(json, "config", cJSON_Duplicate(options->model_config, true));
+    cJSON_AddItemToObject(json, "config", cJSON_Duplicate(options->model->config, true));
     cJSON *heads = cJSON_AddArrayToObject(json, "heads");
     for (const char *const *name = options->heads; *name; name++)
         cJSON_AddItemToArray(heads, cJSON_CreateString(*name));
     return sm_json_print(json, false);
 }
 
-SmTeam *sm_team_new(const SmTeamOptions *options, GError **error) {
-    g_autoptr(SmTeam) team = g_new0(SmTeam, 1);
+static size_t round_windows(void) {
+    return EVAL_CHUNKS_PER_RANK * sm_world_size() * EVAL_CHUNK_WINDOWS;
+}
+
+static SmReplicaOptions replica_options(const SmTeam *team, const SmTeamOptions *options) {
+    size_t step_tokens = options->max_batch * options->max_length;
+    return (SmReplicaOptions){
+        .max_examples = MAX(options->max_batch, round_windows()),
+        .max_length = options->max_length,
+        .chunk_tokens = MIN(options->chunk_tokens, MAX(step_tokens, team->eval_chunk_tokens)),
+        .trains = options->max_batch > 0,
+        .exact_sums = options->fixed_chunks > 0,
+        .n_tiles = options->fixed_tiles,
+        .average_decay = options->average_decay};
+}
+
+SmTeam *sm_team_new(const SmTeamOptions *options) {
+    size_t n_ranks = sm_world_size();
+    SmTeam *team = g_new0(SmTeam, 1);
     team->eval_chunk_tokens =
         MIN(options->chunk_tokens, MAX(options->max_length, (size_t)EVAL_CHUNK_TOKENS));
-    size_t round_windows = EVAL_CHUNKS_PER_RANK * sm_world_size() * EVAL_CHUNK_WINDOWS;
-    size_t max_examples = MAX(options->max_batch, round_windows);
-
     team->worker.description = describe_model(options);
-    SmOrder order = {.action = SM_ORDER_SET_UP,
-                     .set_up = {.options = {.max_examples = max_examples,
-                                            .max_length = options->max_length,
-                                            .chunk_tokens = options->chunk_tokens,
-                                            .trains = options->max_batch > 0,
-                                            .exact_sums = options->fixed_chunks > 0,
-                                            .n_tiles = options->fixed_tiles,
-                                            .average_decay = options->average_decay},
-                                .threads = options->threads,
-                                .description_bytes = strlen(team->worker.description) + 1}};
-    if (!sm_orders_give(&team->worker, order, error))
-        return NULL;
-    team->planner =
-        sm_planner_new(&(SmPlannerOptions){.max_examples = max_examples,
-                                           .n_ranks = sm_world_size(),
-                                           .chunk_tokens = options->chunk_tokens,
-                                           .chunk_multiple = options->fixed_chunks,
-                                           .cost = team->worker.replica->encoder->cost});
-    team->round = sm_batch_new(round_windows, options->max_length);
-    if (sm_encoder_reads_words(team->worker.replica->encoder->type))
-        sm_batch_read_words(team->round, options->lexicon);
-    team->chunk_of = g_new(size_t, round_windows);
-    return g_steal_pointer(&team);
+    team->worker.allowances = g_new0(SmAllowance, n_ranks);
+    team->budget =
+        (SmBudget){.model = options->model,
+                   .encoder = sm_encoder_new(options->model->config, options->heads, NULL),
+                   .options = replica_options(team, options),
+                   .n_ranks = n_ranks,
+                   .allowances = team->worker.allowances};
+    team->planning = (SmPlannerOptions){.max_examples = team->budget.options.max_examples,
+                                        .n_ranks = n_ranks,
+                                        .chunk_tokens = options->chunk_tokens,
+                                        .chunk_multiple = options->fixed_chunks,
+                                        .cost = team->budget.encoder->cost};
+    sm_orders_give(&team->worker, (SmOrder){SM_ORDER_MUSTER, .threads = options->threads}, NULL);
+    return team;
+}
+
+const SmBudget *sm_team_budget(const SmTeam *team) {
+    return &team->budget;
+}
+
+const SmPlannerOptions *sm_team_planning(const SmTeam *team) {
+    return &team->planning;
+}
+
+bool sm_team_allocate(SmTeam *team, const SmWorkload *workload, GError **error) {
+    const SmBudget *budget = &team->budget;
+    SmOrder order = {SM_ORDER_SET_UP,
+                     .set_up = {budget->options, strlen(team->worker.description) + 1}};
+    if (!sm_budget_check(budget, workload, error) || !sm_orders_give(&team->worker, order, error))
+        return false;
+    team->planner = sm_planner_new(&team->planning);
+    team->round = sm_batch_new(round_windows(), budget->options.max_length);
+    if (sm_encoder_reads_words(budget->encoder->type))
+        sm_batch_read_words(team->round, budget->model->lexicon);
+    team->chunk_of = g_new(size_t, round_windows());
+    return true;
 }
 
 void sm_team_free(SmTeam *team) {
     if (!team)
         return;
     sm_worker_clear(&team->worker);
+    sm_encoder_free(team->budget.encoder);
     sm_planner_free(team->planner);
     sm_batch_free(team->round);
     g_free(team->chunk_of);

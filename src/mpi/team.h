@@ -1,15 +1,13 @@
 /* All ranks with one model, as rank 0 drives them. */
 #pragma once
 #include "eval/evaluation.h"
-#include "train/batch.h"
-#include "train/replica.h"
+#include "train/budget.h"
 
 typedef struct {
-    const cJSON *model_config;
-    const char *const *heads; /* as for sm_encoder_new */
-    size_t max_batch;         /* 0 for a team that only predicts */
+    const SmModelFolder *model; /* borrowed */
+    const char *const *heads;   /* as for sm_encoder_new */
+    size_t max_batch;           /* 0 for a team that only predicts */
     size_t max_length, chunk_tokens;
-    const SmLexicon *lexicon; /* the model's, or NULL; borrowed */
     double average_decay;
     int threads; /* or 0 */
     /* Either both are 0, or results do not depend on the ranks and threads. */
@@ -18,9 +16,16 @@ typedef struct {
 
 typedef struct SmTeam SmTeam;
 
-SmTeam *sm_team_new(const SmTeamOptions *options, GError **error);
+/* Chooses the ranks' threads and learns their limits, but takes no memory for the model yet. */
+SmTeam *sm_team_new(const SmTeamOptions *options);
 void sm_team_free(SmTeam *team);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmTeam, sm_team_free)
+
+const SmBudget *sm_team_budget(const SmTeam *team);
+const SmPlannerOptions *sm_team_planning(const SmTeam *team);
+
+/* Makes each rank's replica, unless the workload cannot fit. All that follows needs them. */
+bool sm_team_allocate(SmTeam *team, const SmWorkload *workload, GError **error);
 
 /* Rank 0's. Share its state after writing to it; collect the state before reading it. */
 SmReplica *sm_team_replica(SmTeam *team);

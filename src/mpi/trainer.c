@@ -15,7 +15,7 @@ typedef struct {
     SmRun *run;
     SmTeam *team;
     SmProgress *progress;
-    int64_t stop_after;
+    const SmTrainerOptions *options;
     SmDraw *draws;
     SmBatch *batch;
     SmSpeed speed;
@@ -84,7 +84,7 @@ static void count_step(Trainer *trainer, const double *losses) {
     in_stage->step++;
     trainer->progress->step++;
     trainer->has_unsaved_work = true;
-    if (trainer->progress->step == trainer->stop_after)
+    if (trainer->progress->step == trainer->options->stop_after)
         sm_stop_request();
 }
 
@@ -127,6 +127,16 @@ static bool take_step(Trainer *trainer, GError **error) {
     return sm_run_log_step(run->log, run->config, progress, &record, error);
 }
 
+static bool evaluate(Trainer *trainer, GError **error) {
+    g_autoptr(cJSON) scores = sm_assess_periodically(trainer->run, trainer->team, error);
+    if (!scores)
+        return false;
+    if (trainer->progress->step == 0)
+        trainer->options->show_first_scores(scores);
+    trainer->has_unsaved_work = true;
+    return true;
+}
+
 static void end_stage(Trainer *trainer) {
     SmCheckpoint *state = &trainer->run->state;
     SmProgress *progress = trainer->progress;
@@ -152,12 +162,8 @@ static void end_stage(Trainer *trainer) {
 static bool advance(Trainer *trainer, GError **error) {
     const SmProgress *progress = trainer->progress;
     const SmSampler *sampler = current_sampler(trainer);
-    if (sm_progress_evaluation_is_due(progress, sampler)) {
-        if (!sm_assess_periodically(trainer->run, trainer->team, error))
-            return false;
-        trainer->has_unsaved_work = true;
-        return true;
-    }
+    if (sm_progress_evaluation_is_due(progress, sampler))
+        return evaluate(trainer, error);
     if (sm_progress_stage_is_over(progress, sampler)) {
         end_stage(trainer);
         return true;
@@ -187,7 +193,7 @@ bool sm_trainer_run(SmRun *run, SmTeam *team, const SmTrainerOptions *options, G
     Trainer trainer = {.run = run,
                        .team = team,
                        .progress = &run->state.progress,
-                       .stop_after = options->stop_after,
+                       .options = options,
                        .draws = draws,
                        .batch = batch};
     g_autoptr(GError) fault = NULL;

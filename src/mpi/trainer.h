@@ -6,6 +6,7 @@
 typedef struct {
     int64_t stop_after; /* a step, or 0 */
     bool profile;
+    void (*show_first_scores)(const cJSON *scores); /* those of "eval_at_start" */
 } SmTrainerOptions;
 
 /* The team's weights and moments are the run's. Returns true once the results are written. On a

@@ -13,9 +13,16 @@ void sm_worker_clear(SmWorker *worker) {
     sm_exchange_free(worker->exchange);
     sm_replica_free(worker->replica);
     sm_plan_free(worker->plan);
+    g_free(worker->allowances);
     g_free(worker->description);
     g_free(worker->totals);
     *worker = (SmWorker){0};
+}
+
+static void muster(SmWorker *worker, int threads) {
+    sm_kernels_set_threads(sm_placement_choose_threads(threads));
+    SmAllowance own = sm_allowance_read("/");
+    sm_world_gather(&own, worker->allowances, sizeof own);
 }
 
 static SmEncoder *encoder_from(const char *description, GError **error) {
@@ -47,7 +54,6 @@ static bool set_up(SmWorker *worker, const SmOrder *order, GError **error) {
         worker->description = g_malloc(order->set_up.description_bytes);
     }
     sm_world_broadcast(worker->description, order->set_up.description_bytes);
-    sm_kernels_set_threads(sm_placement_choose_threads(order->set_up.threads));
     g_autoptr(GError) own = NULL;
     allocate(worker, &order->set_up.options, &own);
     return sm_world_agree(own, error);
@@ -161,6 +167,9 @@ bool sm_worker_obey(SmWorker *worker, const SmOrder *order, GError **error) {
     switch (order->action) {
     case SM_ORDER_ROLL_CALL:
         roll_call();
+        break;
+    case SM_ORDER_MUSTER:
+        muster(worker, order->threads);
         break;
     case SM_ORDER_SET_UP:
         return set_up(worker, order, error);

@@ -1,12 +1,13 @@
 /* What every rank does on the coordinator's orders, the coordinator's own rank included. */
 #pragma once
+#include "train/allowance.h"
 #include "train/replica.h"
 
 typedef enum {
     SM_ORDER_ROLL_CALL, /* keeps idle ranks from timing out, and collects requests to stop */
+    SM_ORDER_MUSTER,    /* each rank learns its threads, and reports its memory */
     SM_ORDER_SET_UP,
-    SM_ORDER_SHARE,   /* rank 0's weights, and with_moments its moments and average, go to the ranks
-                       */
+    SM_ORDER_SHARE,   /* rank 0's weights go to the ranks; with_moments, all its state */
     SM_ORDER_COLLECT, /* the reverse */
     SM_ORDER_TRAIN,
     SM_ORDER_PREDICT,
@@ -17,9 +18,9 @@ typedef struct {
     SmAction action;
     double timeout;
     union {
+        int threads; /* as sm_placement_choose_threads takes them */
         struct {
             SmReplicaOptions options;
-            int threads;
             size_t description_bytes;
         } set_up;
         bool with_moments;
@@ -33,8 +34,9 @@ typedef struct {
 } SmOrder;
 
 typedef struct {
-    /* Rank 0 fills in these two before the order that needs them. */
-    char *description; /* JSON: {"config": the model's, "heads": [names]} */
+    /* Rank 0 provides these three before the order that needs them. */
+    SmAllowance *allowances; /* room for each rank's */
+    char *description;       /* JSON: {"config": the model's, "heads": [names]} */
     SmPlan *plan;
 
     SmReplica *replica;

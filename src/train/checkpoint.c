@@ -153,6 +153,29 @@ bool sm_checkpoint_exists(const char *folder) {
     return paths->len > 0;
 }
 
+/* A damaged file is left for sm_checkpoint_load to report. */
+static bool preview_file(const char *path, size_t n_tasks, SmProgress *progress, GError **error) {
+    g_autoptr(SmH5File) file = sm_h5_open(path, (SmH5Format){FORMAT.name, INT32_MAX}, NULL);
+    int64_t version;
+    if (!file || !sm_h5_get_integer(file, "format_version", &version, NULL))
+        return true;
+    if (!sm_check_format_version((double)version, (int)FORMAT.version, error))
+        return sm_fail_at(error, "%s: ", path);
+    SmProgress stored = {0};
+    if (read_progress(file, n_tasks, &stored, NULL))
+        *progress = stored;
+    return true;
+}
+
+bool sm_checkpoint_preview(const char *folder, size_t n_tasks, SmProgress *progress,
+                           GError **error) {
+    g_autoptr(GPtrArray) paths = list_newest_first(folder);
+    for (size_t i = paths->len; i-- > 0;)
+        if (!preview_file(paths->pdata[i], n_tasks, progress, error))
+            return false;
+    return true;
+}
+
 bool sm_checkpoint_load(const char *folder, SmCheckpoint *checkpoint, GError **error) {
     g_autoptr(GPtrArray) paths = list_newest_first(folder);
     for (size_t i = 0; i < paths->len; i++) {

@@ -23,6 +23,11 @@ bool sm_checkpoint_save(const char *folder, const SmCheckpoint *checkpoint, size
 
 bool sm_checkpoint_exists(const char *folder);
 
+/* Refuses a folder with a checkpoint of a later format, which loading would take for a damaged one.
+ * Otherwise reads the newest progress that it can, if there is any, and checks no more. */
+bool sm_checkpoint_preview(const char *folder, size_t n_tasks, SmProgress *progress,
+                           GError **error);
+
 /* Loads the newest whole checkpoint, and removes each damaged one after it with a warning. There
  * must be at least one file; it is an error if none is whole. */
 bool sm_checkpoint_load(const char *folder, SmCheckpoint *checkpoint, GError **error);

@@ -37,7 +37,7 @@ static const SmSetting run_keys[] = {
      NULL},
     {"reproducible_tiles", SM_SETTING_INTEGER, AT(config.reproducible_tiles), "4", 1, 4096, NULL},
     {"chunk_tokens", SM_SETTING_INTEGER, AT(config.chunk_tokens), "2304", 1, 1 << 20, NULL},
-    {"threads", SM_SETTING_INTEGER, AT(config.threads), "null", 1, 1024, NULL},
+    {"threads", SM_SETTING_INTEGER, AT(config.threads), "null", 1, SM_MAX_THREADS, NULL},
     {"time_budget", SM_SETTING_NUMBER, AT(config.time_budget), "null", 1e-3, 1e9, NULL},
     {"timeout", SM_SETTING_NUMBER, AT(config.timeout), "900", 1, 1e7, NULL},
     {"keep_checkpoints", SM_SETTING_INTEGER, AT(config.keep_checkpoints), "2", 1, 1e6, NULL},
@@ -231,6 +231,13 @@ size_t sm_config_max_batch(const SmConfig *config) {
     for (size_t i = 0; i < config->n_stages; i++)
         largest = MAX(largest, config->stages[i].batch_size);
     return (size_t)largest;
+}
+
+bool sm_config_keeps_best(const SmConfig *config) {
+    for (size_t i = 0; i < config->n_stages; i++)
+        if (config->stages[i].keep_best.task >= 0)
+            return true;
+    return false;
 }
 
 const char *const *sm_config_heads(const SmConfig *config) {

@@ -89,11 +89,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmConfig, sm_config_free)
 /* Applies one "KEY=VALUE". Setting "epochs" removes the "steps" beside it, which would win. */
 bool sm_config_assign(cJSON *json, const char *assignment, GError **error);
 
-enum { SM_CONFIG_VERSION = 1 };
+enum { SM_CONFIG_VERSION = 1, SM_MAX_THREADS = 1024 };
 
 /* The largest over all stages. */
 size_t sm_config_max_length(const SmConfig *config);
 size_t sm_config_max_batch(const SmConfig *config);
+
+bool sm_config_keeps_best(const SmConfig *config); /* in any stage */
 
 /* The names of the span heads, as sm_encoder_new takes them, and the one that a task uses. */
 const char *const *sm_config_heads(const SmConfig *config);

@@ -49,8 +49,9 @@ static bool read_train_on(const cJSON *list, const SmConfig *config, bool *train
             any |= train_on[t] = config->tasks[t].paths[SM_SPLIT_TRAIN];
         return any || sm_bad_input(error, "no task has a \"train\" set");
     }
-    if (!cJSON_IsArray(list) || !list->child)
-        return sm_bad_input(error, "\"train_on\" must be an array of task names");
+    if (!cJSON_IsArray(list) || !list->child || cJSON_GetArraySize(list) > SM_MAX_TASKS)
+        return sm_bad_input(error, "\"train_on\" must be an array of 1 to %d task names",
+                            SM_MAX_TASKS);
     const cJSON *name;
     cJSON_ArrayForEach (name, list) {
         if (!cJSON_IsString(name))
@@ -125,13 +126,18 @@ static cJSON *reopen(cJSON *resolved, const char *key, cJSON **given) {
     return object;
 }
 
+/* References to the top level's members. A stage's own "epochs" outranks the "steps" there. */
+static cJSON *inheritance_of(const cJSON *json, const cJSON *base) {
+    cJSON *inherited = cJSON_CreateObject(), *member;
+    cJSON_ArrayForEach (member, base)
+        if (strcmp(member->string, "steps") != 0 || !sm_json_get(json, "epochs"))
+            cJSON_AddItemReferenceToObject(inherited, member->string, member);
+    return inherited;
+}
+
 bool sm_stage_read(const cJSON *json, const cJSON *base, const SmConfig *config, SmStage *stage,
                    cJSON *resolved, GError **error) {
-    /* A stage's own "epochs" outranks the top level's "steps". */
-    g_autoptr(cJSON) inherited = cJSON_Duplicate(base, true);
-    if (sm_json_get(json, "epochs"))
-        cJSON_DeleteItemFromObjectCaseSensitive(inherited, "steps");
-
+    g_autoptr(cJSON) inherited = inheritance_of(json, base);
     Fields fields = {.stage = {.steps = -1, .dropout = -1, .keep_best.task = -1}};
     bool train_on[SM_MAX_TASKS] = {0};
     if (!sm_settings_read(sm_stage_keys, json, inherited, &fields, resolved, error) ||

@@ -3,10 +3,9 @@
 #include "base/log.h"
 #include "eval/table.h"
 #include "kernels/peak.h"
-#include "model/optimizer.h"
 #include "train/operations.h"
 
-enum { N_PERIODS = 5, MAX_SIMULATED_STEPS = 20000 };
+enum { N_PERIODS = 5, MAX_SIMULATED_STEPS = 20000, MAX_SIMULATED_DRAWS = 1 << 23 };
 
 /* How much of the matrix product's rate a whole step keeps, as --profile shows. */
 static const double STEP_EFFICIENCY = 0.85;
@@ -18,7 +17,8 @@ typedef struct {
 /* Runs the real sampler, on evenly spaced steps where the stage is long. */
 static Simulation simulate(const SmSampler *sampler) {
     g_autofree SmDraw *draws = g_new(SmDraw, (size_t)sampler->stage->batch_size);
-    int64_t n_steps = sampler->n_steps, stride = 1 + n_steps / MAX_SIMULATED_STEPS;
+    int64_t most = MIN(MAX_SIMULATED_STEPS, MAX_SIMULATED_DRAWS / sampler->stage->batch_size);
+    int64_t n_steps = sampler->n_steps, stride = 1 + n_steps / most;
     SmSamplerState state = {0};
     Simulation simulation = {0};
     for (int64_t step = 1; step <= n_steps; step += stride) {
@@ -75,36 +75,30 @@ static void describe_stage(GString *text, const SmSampler *sampler, const Simula
             : "These are the opening shares; evaluations will change them.\n");
 }
 
-static void describe_memory(GString *text, const SmConfig *config, SmEncoder *encoder,
-                            size_t n_ranks) {
-    size_t fixed = encoder->params.n_fixed * sizeof(float);
-    size_t flat = encoder->params.size * sizeof(float) - fixed;
-    size_t table = sm_params_slice(&encoder->params, 0).size * sizeof(float) - fixed;
-    size_t average = config->weight_averaging > 0 ? flat : 0;
-    size_t n_chunks = config->reproducible ? (size_t)config->reproducible_chunks : n_ranks;
-    size_t chunk_tokens =
-        MIN((size_t)config->chunk_tokens,
-            sm_divide_up(sm_config_max_batch(config), n_chunks) * sm_config_max_length(config));
-    size_t common = fixed + average + flat + (flat - table) * (config->reproducible ? 3 : 1) +
-                    sm_encoder_activation_bytes(encoder, chunk_tokens);
-    bool keeps_best = false;
-    for (size_t stage = 0; stage < config->n_stages; stage++)
-        keeps_best |= config->stages[stage].keep_best.task >= 0;
-    size_t saved = flat * (1 + SM_N_MOMENTS + keeps_best);
+static void describe_rank(GString *text, SmFootprint footprint, const char *which) {
+    g_autofree char *most = sm_format_bytes(footprint.most);
+    g_autofree char *least = sm_format_bytes(footprint.least);
+    g_string_append_printf(text, "%s on %s (at least %s)", most, which, least);
+}
 
-    g_autofree char *first = g_format_size_full(common + saved - flat, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *other = g_format_size_full(
-        common + SM_N_MOMENTS * (table + (flat - table) / n_ranks), G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *checkpoint = g_format_size_full(saved + average, G_FORMAT_SIZE_IEC_UNITS);
-    g_string_append_printf(text, "Expected memory: up to %s on rank 0", first);
-    if (n_ranks > 1)
-        g_string_append_printf(text, " and %s on each other rank", other);
+static void describe_memory(GString *text, const SmBudget *budget, const SmWorkload *workload) {
+    const SmParams *params = &budget->encoder->params;
+    size_t n_arrays =
+        1u + SM_N_MOMENTS + workload->may_keep_best + (budget->options.average_decay > 0);
+    g_autofree char *checkpoint =
+        sm_format_bytes(n_arrays * (params->size - params->n_fixed) * sizeof(float));
+    describe_rank(g_string_append(text, "Expected memory: up to "),
+                  sm_budget_footprint(budget, workload, 0), "rank 0");
+    if (budget->n_ranks > 1)
+        describe_rank(g_string_append(text, " and "), sm_budget_footprint(budget, workload, 1),
+                      "each other rank");
     g_string_append_printf(text, "; a checkpoint takes %s.\n", checkpoint);
 }
 
-char *sm_forecast(const SmConfig *config, const SmInputs *inputs, SmEncoder *encoder,
-                  size_t n_ranks) {
-    GString *text = g_string_new(NULL);
+void sm_forecast(GString *text, const SmConfig *config, const SmInputs *inputs,
+                 const SmBudget *budget, const SmWorkload *workload) {
+    size_t n_ranks = budget->n_ranks;
+    SmCost cost = budget->encoder->cost;
     double rank_flops = STEP_EFFICIENCY * sm_measure_gemm_flops(), training = 0, evaluating = 0;
     for (size_t stage = 0; stage < config->n_stages; stage++) {
         const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
@@ -113,15 +107,14 @@ char *sm_forecast(const SmConfig *config, const SmInputs *inputs, SmEncoder *enc
         size_t n_busy = MIN(n_ranks, (size_t)config->stages[stage].batch_size);
         if (config->reproducible)
             n_busy = MIN(n_busy, (size_t)config->reproducible_chunks);
-        training += sm_operations_of_training(inputs, stage, encoder->cost) / (double)n_busy;
-        evaluating += sm_operations_of_evaluating(inputs, stage, encoder->cost) / (double)n_ranks;
+        training += sm_operations_of_training(inputs, stage, cost) / (double)n_busy;
+        evaluating += sm_operations_of_evaluating(inputs, stage, cost) / (double)n_ranks;
     }
-    describe_memory(text, config, encoder, n_ranks);
+    describe_memory(text, budget, workload);
     g_autofree char *training_time = sm_format_duration(training / rank_flops);
     g_autofree char *evaluating_time = sm_format_duration(evaluating / rank_flops);
     g_string_append_printf(text,
                            "Expected time on %zu rank(s) like this one: %s training and %s "
                            "evaluating, at %.0f GFLOP/s each.\n",
                            n_ranks, training_time, evaluating_time, rank_flops / 1e9);
-    return g_string_free(text, FALSE);
 }

@@ -16,6 +16,10 @@ struct SmInputs {
     const SmModelFolder *model;
     GPtrArray *opened;
     StageInputs *stages;
+    struct {
+        size_t stage;
+        SmEvaluation *evaluation;
+    } periodic[SM_MAX_TASKS];
 };
 
 static bool is_used(const SmConfig *config, size_t stage, size_t task, SmSplit split) {
@@ -73,9 +77,10 @@ static bool open_stage(SmInputs *inputs, const char *shard_root, size_t index, G
 SmInputs *sm_inputs_open(const SmConfig *config, const SmModelFolder *model, const char *shard_root,
                          GError **error) {
     g_autoptr(SmInputs) inputs = g_new(SmInputs, 1);
-    *inputs =
-        (SmInputs){config, model, g_ptr_array_new_with_free_func((GDestroyNotify)sm_dataset_free),
-                   g_new0(StageInputs, config->n_stages)};
+    *inputs = (SmInputs){.config = config,
+                         .model = model,
+                         .opened = g_ptr_array_new_with_free_func((GDestroyNotify)sm_dataset_free),
+                         .stages = g_new0(StageInputs, config->n_stages)};
     for (size_t stage = 0; stage < config->n_stages; stage++)
         if (!open_stage(inputs, shard_root, stage, error))
             return NULL;
@@ -87,6 +92,8 @@ void sm_inputs_free(SmInputs *inputs) {
         return;
     for (size_t stage = 0; stage < inputs->config->n_stages; stage++)
         sm_sampler_free(inputs->stages[stage].sampler);
+    for (size_t task = 0; task < inputs->config->n_tasks; task++)
+        sm_evaluation_free(inputs->periodic[task].evaluation);
     g_ptr_array_unref(inputs->opened);
     g_free(inputs->stages);
     g_free(inputs);
@@ -116,14 +123,30 @@ bool sm_inputs_read_batch(const SmInputs *inputs, size_t stage, const SmDraw *dr
     return true;
 }
 
-SmEvaluation *sm_inputs_evaluation(const SmInputs *inputs, size_t stage, size_t task, SmSplit split,
-                                   bool is_periodic, GError **error) {
+static SmEvaluation *evaluation_of(const SmInputs *inputs, size_t stage, size_t task, SmSplit split,
+                                   size_t limit, GError **error) {
     const SmConfig *config = inputs->config;
     SmEvaluationOptions options = {.kind = config->tasks[task].kind,
                                    .max_answer = (int32_t)config->stages[stage].max_answer,
-                                   .limit =
-                                       is_periodic ? (size_t)config->tasks[task].eval_limit : 0};
+                                   .limit = limit};
     return sm_evaluation_new(sm_inputs_dataset(inputs, stage, task, split), &options, error);
+}
+
+SmEvaluation *sm_inputs_periodic_evaluation(SmInputs *inputs, size_t stage, size_t task,
+                                            GError **error) {
+    SmEvaluation **kept = &inputs->periodic[task].evaluation;
+    if (*kept && inputs->periodic[task].stage == stage)
+        return *kept;
+    sm_evaluation_free(*kept);
+    inputs->periodic[task].stage = stage;
+    *kept = evaluation_of(inputs, stage, task, SM_SPLIT_DEV,
+                          (size_t)inputs->config->tasks[task].eval_limit, error);
+    return *kept;
+}
+
+SmEvaluation *sm_inputs_final_evaluation(const SmInputs *inputs, size_t task, SmSplit split,
+                                         GError **error) {
+    return evaluation_of(inputs, inputs->config->n_stages - 1, task, split, 0, error);
 }
 
 /* In whichever stage uses it, or NULL. */

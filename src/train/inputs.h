@@ -21,9 +21,14 @@ const SmSampler *sm_inputs_sampler(const SmInputs *inputs, size_t stage);
 bool sm_inputs_read_batch(const SmInputs *inputs, size_t stage, const SmDraw *draws, size_t n_draws,
                           SmBatch *batch, GError **error);
 
-/* A pass over a task's dev or test set; a periodic one keeps to the task's "eval_limit". */
-SmEvaluation *sm_inputs_evaluation(const SmInputs *inputs, size_t stage, size_t task, SmSplit split,
-                                   bool is_periodic, GError **error);
+/* Over a task's dev set, within its "eval_limit". The inputs keep it until the task's is asked for
+ * in another stage. */
+SmEvaluation *sm_inputs_periodic_evaluation(SmInputs *inputs, size_t stage, size_t task,
+                                            GError **error);
+
+/* Over a whole dev or test set, with the last stage's windows. The caller frees it. */
+SmEvaluation *sm_inputs_final_evaluation(const SmInputs *inputs, size_t task, SmSplit split,
+                                         GError **error);
 
 /* {task: {split: digest}}. */
 cJSON *sm_inputs_digests(const SmInputs *inputs);

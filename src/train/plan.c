@@ -2,10 +2,17 @@
 
 #include "base/memory.h"
 
+size_t sm_plan_bytes(size_t max_examples, size_t max_length) {
+    SmPlan plan = {0};
+    sm_plan_resize(&plan,
+                   (SmPlanSize){max_examples, max_examples, max_examples * max_length, true});
+    return plan.n_bytes;
+}
+
 SmPlan *sm_plan_new(size_t max_examples, size_t max_length, GError **error) {
     g_autoptr(SmPlan) plan = g_new0(SmPlan, 1);
-    sm_plan_resize(plan, (SmPlanSize){max_examples, max_examples, max_examples * max_length, true});
-    plan->block = sm_array_new(plan->n_bytes, "the windows of a step", error);
+    plan->block =
+        sm_array_new(sm_plan_bytes(max_examples, max_length), "the windows of a step", error);
     return plan->block ? g_steal_pointer(&plan) : NULL;
 }
 

@@ -26,6 +26,8 @@ typedef struct {
     size_t n_bytes;
 } SmPlan;
 
+size_t sm_plan_bytes(size_t max_examples, size_t max_length);
+
 SmPlan *sm_plan_new(size_t max_examples, size_t max_length, GError **error);
 void sm_plan_free(SmPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmPlan, sm_plan_free)

@@ -26,6 +26,7 @@ void sm_run_free(SmRun *run) {
     cJSON_Delete(run->state.results);
     sm_array_free(run->state.best_weights);
     g_free(run->id);
+    cJSON_Delete(run->record);
     sm_inputs_free(run->inputs);
     sm_run_folder_free(run->folder);
     sm_model_folder_free(run->model);
@@ -33,11 +34,43 @@ void sm_run_free(SmRun *run) {
     g_free(run);
 }
 
+bool sm_run_open_folder(SmRun *run, const char *path, GError **error) {
+    g_autoptr(SmRunFolder) folder = sm_run_folder_open(path, error);
+    if (!folder || !sm_run_record_check_version(folder->config, error) ||
+        !sm_checkpoint_preview(folder->checkpoints, run->config->n_tasks, &run->state.progress,
+                               error) ||
+        !sm_run_folder_lock(folder, error))
+        return false;
+    run->is_finished = g_file_test(folder->results, G_FILE_TEST_EXISTS);
+    run->resumes = !run->is_finished && sm_checkpoint_exists(folder->checkpoints);
+    if (!run->resumes)
+        run->state.progress = (SmProgress){
+            .stage = run->is_finished ? (int64_t)run->config->n_stages : 0, .evaluated_step = -1};
+    run->folder = g_steal_pointer(&folder);
+    return true;
+}
+
+bool sm_run_open_inputs(SmRun *run, GError **error) {
+    return (run->inputs = sm_inputs_open(run->config, run->model, run->folder->shards, error));
+}
+
+/* A run that has begun reads the model's weights too, to refuse a model that has changed. Until the
+ * first checkpoint there is nothing to lose, so anything may change. */
+static bool identify(SmRun *run, SmReplica *replica, GError **error) {
+    uint64_t seed = (uint64_t)run->config->stages[0].seed;
+    if (!sm_model_folder_read_weights(run->model, replica->encoder, &seed, replica->weights, error))
+        return false;
+    run->record = sm_run_record_new(run->config, run->model, replica->weights,
+                                    replica->encoder->params.size, run->inputs);
+    run->id = sm_run_record_id(run->record);
+    return !(run->is_finished || run->resumes) ||
+           sm_run_record_check(run->record, run->folder->config, error);
+}
+
 static bool attach_state(SmRun *run, SmReplica *replica, GError **error) {
     SmCheckpoint *state = &run->state;
     state->run_id = run->id;
     state->n_tasks = run->config->n_tasks;
-    state->progress.evaluated_step = -1;
     state->results = cJSON_CreateObject();
     size_t n_fixed = replica->encoder->params.n_fixed;
     state->n_weights = replica->encoder->params.size - n_fixed;
@@ -47,61 +80,57 @@ static bool attach_state(SmRun *run, SmReplica *replica, GError **error) {
         state->moments[i] = sm_optimizer_moment(replica->optimizer, i) + n_fixed;
     size_t n_bytes = state->n_weights * sizeof(float);
     run->save_seconds = (double)(n_bytes * (2 + SM_N_MOMENTS)) / SLOW_DISK_BYTES_PER_S;
-    state->best_weights = sm_array_new(n_bytes, "the best model's weights", error);
-    return state->best_weights;
+    return !sm_config_keeps_best(run->config) ||
+           (state->best_weights = sm_array_new(n_bytes, "the best model's weights", error));
 }
 
-static bool read_results(SmRun *run, GError **error) {
-    cJSON_Delete(run->state.results);
-    run->state.results = sm_json_read(run->folder->results, error);
-    return run->state.results;
+/* Checksums catch damage, but not counters that someone has edited. */
+static bool check_progress(const SmRun *run, GError **error) {
+    const SmProgress *progress = &run->state.progress;
+    size_t stage = (size_t)progress->stage;
+    const SmSampler *sampler =
+        stage < run->config->n_stages ? sm_inputs_sampler(run->inputs, stage) : NULL;
+    bool keeps_best = sampler && sampler->stage->keep_best.task >= 0;
+    return (stage <= run->config->n_stages && progress->in_stage.step >= 0 &&
+            progress->in_stage.step <= (sampler ? sampler->n_steps : 0) &&
+            (keeps_best || progress->in_stage.best_step == 0)) ||
+           sm_bad_input(error,
+                        "%s: the newest checkpoint's counters do not fit the config's stages",
+                        run->folder->checkpoints);
 }
 
-/* Until the first checkpoint there is nothing to lose, so the config may still change. */
-static bool begin_or_resume(SmRun *run, const cJSON *record, GError **error) {
-    SmRunFolder *folder = run->folder;
-    run->is_finished = g_file_test(folder->results, G_FILE_TEST_EXISTS);
+static bool resume(SmRun *run, GError **error) {
+    return sm_run_folder_claim(run->folder, error) &&
+           sm_checkpoint_load(run->folder->checkpoints, &run->state, error) &&
+           check_progress(run, error);
+}
+
+static bool begin(SmRun *run, GError **error) {
+    return sm_steering_check_metrics(run->config, run->inputs, error) &&
+           sm_inputs_warn_of_overlap(run->inputs, error) &&
+           sm_run_folder_claim(run->folder, error) &&
+           sm_json_write(run->folder->config, run->record, error);
+}
+
+bool sm_run_start(SmRun *run, SmReplica *replica, GError **error) {
+    if (!identify(run, replica, error))
+        return false;
     if (run->is_finished)
-        return sm_run_record_check(record, folder->config, error) && read_results(run, error);
+        return (run->state.results = sm_json_read(run->folder->results, error));
     sm_inputs_log_counts(run->inputs);
-    bool ok = sm_checkpoint_exists(folder->checkpoints)
-                  ? sm_run_record_check(record, folder->config, error) &&
-                        sm_run_folder_claim(folder, error) &&
-                        sm_checkpoint_load(folder->checkpoints, &run->state, error)
-                  : sm_steering_check_metrics(run->config, run->inputs, error) &&
-                        sm_inputs_warn_of_overlap(run->inputs, error) &&
-                        sm_run_folder_claim(folder, error) &&
-                        sm_json_write(folder->config, record, error);
-    return ok && sm_run_folder_check_owner(folder, error) &&
-           (run->log = sm_run_log_open(folder->log, run->state.log, error));
+    return attach_state(run, replica, error) && (run->resumes ? resume : begin)(run, error) &&
+           sm_run_folder_check_owner(run->folder, error) &&
+           (run->log = sm_run_log_open(run->folder->log, run->state.log, error));
 }
 
-static bool start_in_folder(SmRun *run, SmReplica *replica, GError **error) {
-    uint64_t seed = (uint64_t)run->config->stages[0].seed;
-    if (!sm_model_folder_read_weights(run->model, replica->encoder, &seed, replica->weights,
-                                      error) ||
-        !(run->inputs = sm_inputs_open(run->config, run->model, run->folder->shards, error)))
-        return false;
-    g_autoptr(cJSON) record = sm_run_record_new(run->config, run->model, replica->weights,
-                                                replica->encoder->params.size, run->inputs);
-    run->id = sm_run_record_id(record);
-    return attach_state(run, replica, error) && begin_or_resume(run, record, error);
-}
-
-bool sm_run_start(SmRun *run, const char *folder, SmReplica *replica, GError **error) {
-    run->folder = sm_run_folder_open(folder, error);
+void sm_run_give_up(SmRun *run, GError **error) {
     if (!run->folder)
-        return false;
-    g_autoptr(GError) fault = NULL;
-    if (start_in_folder(run, replica, &fault))
-        return true;
-    sm_run_folder_blame_takeover(run->folder, &fault);
-    if (g_error_matches(fault, SM_ERROR, SM_ERROR_INPUT)) {
-        g_clear_pointer(&run->inputs, sm_inputs_free);
-        sm_run_folder_abandon(run->folder);
-    }
-    g_propagate_error(error, g_steal_pointer(&fault));
-    return false;
+        return;
+    sm_run_folder_blame_takeover(run->folder, error);
+    if (g_error_matches(*error, SM_ERROR, SM_ERROR_STOPPED))
+        return;
+    g_clear_pointer(&run->inputs, sm_inputs_free);
+    sm_run_folder_abandon(run->folder);
 }
 
 const float *sm_run_model_weights(const SmRun *run) {

@@ -9,14 +9,18 @@
 typedef struct {
     SmConfig *config;
     SmModelFolder *model;
-    SmRunFolder *folder;
-    SmInputs *inputs;
 
-    /* From sm_run_start on. */
+    /* From sm_run_open_folder on. */
+    SmRunFolder *folder;
+    bool is_finished, resumes;
+
+    SmInputs *inputs; /* from sm_run_open_inputs on */
+
+    /* From sm_run_start on, but for the state's progress, which opening the folder foresees. */
     SmCheckpoint state;
     SmRunLog *log;
+    cJSON *record;
     char *id;
-    bool is_finished;
     double save_seconds; /* the longest so far; before the first save, a cautious guess */
 } SmRun;
 
@@ -25,9 +29,16 @@ SmRun *sm_run_new(SmConfig *config, GError **error);
 void sm_run_free(SmRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmRun, sm_run_free)
 
-/* Locks the folder and opens the data, then fills the replica from the last checkpoint, or else
- * from the model. Bad input leaves no trace of a new run. Heeds sm_stop_check. */
-bool sm_run_start(SmRun *run, const char *folder, SmReplica *replica, GError **error);
+/* The three steps of starting, in this order. The first locks the folder, unless a later spanmix
+ * wrote it. The third refuses what would not continue the folder's run, and fills the replica from
+ * the last checkpoint or else from the model. The last two heed sm_stop_check. */
+bool sm_run_open_folder(SmRun *run, const char *path, GError **error);
+bool sm_run_open_inputs(SmRun *run, GError **error);
+bool sm_run_start(SmRun *run, SmReplica *replica, GError **error);
+
+/* After any failure. Puts its true cause in *error, and leaves no trace of a run that never began.
+ */
+void sm_run_give_up(SmRun *run, GError **error);
 
 /* state.weights, or their average if the stage has one yet. */
 const float *sm_run_model_weights(const SmRun *run);

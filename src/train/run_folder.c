@@ -35,21 +35,6 @@ static bool check_is_ours(const SmRunFolder *folder, GError **error) {
     return true;
 }
 
-static bool take_lock(SmRunFolder *folder, GError **error) {
-    if (g_mkdir_with_parents(folder->path, 0777) != 0 ||
-        (folder->lock_fd = open(folder->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
-        return sm_fail(error, errno == ENOSPC || errno == EDQUOT ? SM_ERROR_FAILED : SM_ERROR_INPUT,
-                       "%s: cannot write: %s", folder->path, g_strerror(errno));
-    double start = sm_now();
-    /* Any other failure means a file system without locks, which the owner file covers. */
-    while (flock(folder->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        if (sm_now() - start > LOCK_PATIENCE_S)
-            return sm_bad_input(error, "%s: another job is running in this folder", folder->path);
-        g_usleep(G_USEC_PER_SEC / 20);
-    }
-    return true;
-}
-
 SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
     g_autoptr(SmRunFolder) folder = g_new(SmRunFolder, 1);
     g_autofree char *uuid = g_uuid_string_random();
@@ -68,10 +53,23 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
         .token = g_strdup_printf("%s process %d %s\n", g_get_host_name(), (int)getpid(), uuid),
         .lock_fd = -1,
         .is_new = !exists(path)};
-    if (!check_is_ours(folder, error) || !take_lock(folder, error))
-        return NULL;
+    return check_is_ours(folder, error) ? g_steal_pointer(&folder) : NULL;
+}
+
+bool sm_run_folder_lock(SmRunFolder *folder, GError **error) {
+    if (g_mkdir_with_parents(folder->path, 0777) != 0 ||
+        (folder->lock_fd = open(folder->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
+        return sm_fail(error, errno == ENOSPC || errno == EDQUOT ? SM_ERROR_FAILED : SM_ERROR_INPUT,
+                       "%s: cannot write: %s", folder->path, g_strerror(errno));
+    double start = sm_now();
+    /* Any other failure means a file system without locks, which the owner file covers. */
+    while (flock(folder->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (sm_now() - start > LOCK_PATIENCE_S)
+            return sm_bad_input(error, "%s: another job is running in this folder", folder->path);
+        g_usleep(G_USEC_PER_SEC / 20);
+    }
     g_file_get_contents(folder->owner, &folder->expected_owner, NULL, NULL);
-    return g_steal_pointer(&folder);
+    return true;
 }
 
 bool sm_run_folder_claim(SmRunFolder *folder, GError **error) {

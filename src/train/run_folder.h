@@ -8,18 +8,20 @@ typedef struct {
     char *checkpoints, *shards, *predictions, *model;
 
     char *lock, *owner, *token;
-    char *expected_owner; /* the token found on opening, or NULL; once claimed, this job's */
+    char *expected_owner; /* the token found on locking, or NULL; once claimed, this job's */
     int lock_fd;
     bool is_new;
 } SmRunFolder;
 
-/* Makes the folder if need be, and locks it. Refuses one that another job holds, and one with files
- * that a run would overwrite but did not write. */
+/* Writes nothing. Refuses a folder with files that a run would overwrite but did not write. */
 SmRunFolder *sm_run_folder_open(const char *path, GError **error);
 void sm_run_folder_free(SmRunFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmRunFolder, sm_run_folder_free)
 
-/* For a job that was refused: takes back all that opening and sharding wrote, unless a run has
+/* Makes the folder if need be. Refuses one that another job holds. */
+bool sm_run_folder_lock(SmRunFolder *folder, GError **error);
+
+/* For a job that was refused: takes back all that locking and sharding wrote, unless a run has
  * started in the folder. */
 void sm_run_folder_abandon(SmRunFolder *folder);
 

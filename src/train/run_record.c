@@ -94,12 +94,17 @@ static bool compare(const cJSON *stored, const cJSON *now, const char *field, GE
     return strcmp(was, is) == 0 || report_difference(field, was, is, error);
 }
 
+bool sm_run_record_check_version(const char *path, GError **error) {
+    g_autoptr(cJSON) stored = sm_json_read(path, NULL);
+    return sm_check_format_version(cJSON_GetNumberValue(sm_json_get(stored, "format_version")),
+                                   SM_CONFIG_VERSION, error) ||
+           sm_fail_at(error, "%s: ", path);
+}
+
 bool sm_run_record_check(const cJSON *record, const char *path, GError **error) {
     g_autoptr(cJSON) stored = sm_json_read(path, error);
     if (!stored)
         return false;
-    if (cJSON_GetNumberValue(sm_json_get(stored, "format_version")) > SM_CONFIG_VERSION)
-        return sm_bad_input(error, "%s: a newer spanmix wrote this run", path);
     g_autoptr(cJSON) was = essence_of(stored);
     g_autoptr(cJSON) is = essence_of(record);
     g_autoptr(GError) difference = NULL;

@@ -2,9 +2,13 @@
 #pragma once
 #include "train/inputs.h"
 
-/* `weights` are the model's as loaded. */
+/* `weights` are the model's as loaded. Their digest is of the values, so that the same model in
+ * another file format continues a run. */
 cJSON *sm_run_record_new(const SmConfig *config, const SmModelFolder *model, const float *weights,
                          size_t n_weights, const SmInputs *inputs);
+
+/* The record's version is that of the whole run folder. A record that cannot be read passes. */
+bool sm_run_record_check_version(const char *path, GError **error);
 
 /* Refuses a record that would not continue the one stored at `path`, naming the first field that
  * differs. Files may have moved, and the settings that do not touch results may change. */

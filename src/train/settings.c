@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Linux takes no longer path, and the deepest key has five parts. */
+enum { MAX_STRING_BYTES = 4096, MAX_KEY_PARTS = 16 };
+
 bool sm_settings_check_keys(const cJSON *object, const SmSetting *const *tables, GError **error) {
     if (!cJSON_IsObject(object))
         return sm_bad_input(error, "expected a JSON object");
@@ -27,6 +30,14 @@ static bool read_number(const SmSetting *setting, const cJSON *value, double *fi
                         setting->min, setting->max, text);
 }
 
+static bool read_string(const SmSetting *setting, const cJSON *resolved, const char **field,
+                        GError **error) {
+    *field = sm_json_string(resolved, setting->name, error);
+    return *field &&
+           (strlen(*field) <= MAX_STRING_BYTES ||
+            sm_bad_input(error, "\"%s\" has over %d bytes", setting->name, MAX_STRING_BYTES));
+}
+
 static bool read_choice(const SmSetting *setting, const cJSON *resolved, int *field,
                         GError **error) {
     const char *name = sm_json_string(resolved, setting->name, error);
@@ -48,8 +59,7 @@ static bool read_field(const SmSetting *setting, const cJSON *resolved, void *fi
         return cJSON_IsBool(value) ||
                sm_bad_input(error, "\"%s\" must be true or false", setting->name);
     case SM_SETTING_STRING:
-        *(const char **)field = sm_json_string(resolved, setting->name, error);
-        return *(const char **)field;
+        return read_string(setting, resolved, field, error);
     case SM_SETTING_CHOICE:
         return read_choice(setting, resolved, field, error);
     default:
@@ -97,6 +107,9 @@ bool sm_settings_assign(cJSON *object, const char *assignment, GError **error) {
         return sm_bad_input(error, "--set takes KEY=VALUE in UTF-8, not '%s'", assignment);
     g_autofree char *key = g_strndup(assignment, (size_t)(equals - assignment));
     g_auto(GStrv) parts = g_strsplit(key, ".", -1);
+    if (g_strv_length(parts) > MAX_KEY_PARTS)
+        return sm_bad_input(error, "--set %.40s...: a key has at most %d parts", key,
+                            MAX_KEY_PARTS);
     cJSON *parent = NULL, *target = object;
     for (char **part = parts; *part; part++) {
         parent = target;

@@ -3,10 +3,9 @@
 #include "base/stop.h"
 
 /* The metrics depend on what the pairs hold, so they are found by scoring all-zero logits. */
-static cJSON *rehearse(const SmConfig *config, const SmInputs *inputs, size_t stage, size_t task,
+static cJSON *rehearse(const SmConfig *config, SmInputs *inputs, size_t stage, size_t task,
                        GError **error) {
-    g_autoptr(SmEvaluation) evaluation =
-        sm_inputs_evaluation(inputs, stage, task, SM_SPLIT_DEV, true, error);
+    SmEvaluation *evaluation = sm_inputs_periodic_evaluation(inputs, stage, task, error);
     if (!evaluation)
         return NULL;
     g_autofree float *logits = g_new0(float, 2 * sm_config_max_length(config));
@@ -18,7 +17,7 @@ static cJSON *rehearse(const SmConfig *config, const SmInputs *inputs, size_t st
     return sm_evaluation_scores(evaluation, error);
 }
 
-static bool check_metric(const SmConfig *config, const SmInputs *inputs, size_t stage, size_t task,
+static bool check_metric(const SmConfig *config, SmInputs *inputs, size_t stage, size_t task,
                          const char *metric, GError **error) {
     g_autoptr(cJSON) scores = rehearse(config, inputs, stage, task, error);
     if (!scores)
@@ -34,7 +33,7 @@ static bool check_metric(const SmConfig *config, const SmInputs *inputs, size_t 
                       config->tasks[task].name);
 }
 
-bool sm_steering_check_metrics(const SmConfig *config, const SmInputs *inputs, GError **error) {
+bool sm_steering_check_metrics(const SmConfig *config, SmInputs *inputs, GError **error) {
     for (size_t s = 0; s < config->n_stages; s++) {
         const SmStage *stage = &config->stages[s];
         const SmKeepBest *best = &stage->keep_best;

@@ -4,7 +4,7 @@
 #include "train/progress.h"
 
 /* Refuses a metric to steer by that its dev set cannot give. Heeds sm_stop_check. */
-bool sm_steering_check_metrics(const SmConfig *config, const SmInputs *inputs, GError **error);
+bool sm_steering_check_metrics(const SmConfig *config, SmInputs *inputs, GError **error);
 
 /* Takes in an evaluation's {task: {"dev": {metric: value}}}, which steers a dynamic schedule and
  * early stopping. Returns whether the model is the stage's best so far. */

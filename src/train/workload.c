@@ -1,0 +1,70 @@
+#include "train/workload.h"
+
+enum { N_WINDOWS_AHEAD = 256 };
+
+/* Whether an evaluation after this step may change the steps that follow, or end the stage. */
+static bool is_turning_point(const SmStage *stage, int64_t step) {
+    bool is_steered = stage->schedule.signal != SM_SIGNAL_NONE || stage->keep_best.patience > 0;
+    return is_steered && step > 0 && step % stage->eval_every == 0;
+}
+
+/* A shard that cannot be read ends the look ahead; the step that needs it reports that. */
+static void plan_ahead(const SmInputs *inputs, size_t stage, SmStageProgress progress,
+                       const SmPlannerOptions *planning, size_t *chunk_tokens) {
+    const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
+    size_t batch_size = (size_t)sampler->stage->batch_size;
+    size_t max_length = (size_t)sampler->stage->windowing.max_length;
+    g_autoptr(SmPlan) plan = sm_plan_new(batch_size, max_length, NULL);
+    if (!plan)
+        return;
+    g_autoptr(SmPlanner) planner = sm_planner_new(planning);
+    g_autoptr(SmBatch) batch = sm_batch_new(batch_size, max_length);
+    g_autofree SmDraw *draws = g_new(SmDraw, batch_size);
+    for (size_t n_read = 0; n_read < N_WINDOWS_AHEAD; n_read += batch_size) {
+        if (progress.step >= sampler->n_steps || is_turning_point(sampler->stage, progress.step))
+            return;
+        size_t n_draws = sm_sampler_draw(sampler, &progress.sampler, ++progress.step, draws);
+        if (!sm_inputs_read_batch(inputs, stage, draws, n_draws, batch, NULL))
+            return;
+        sm_planner_balance(planner, batch, plan);
+        for (const SmPlannedChunk *chunk = plan->chunks; chunk < plan->chunks + plan->size.n_chunks;
+             chunk++)
+            chunk_tokens[chunk->rank] = MAX(chunk_tokens[chunk->rank], chunk->n_tokens);
+    }
+}
+
+static bool has_steps_left(const SmStage *stage, const SmSampler *sampler, int64_t n_done) {
+    if (is_turning_point(stage, n_done))
+        return false;
+    if (sampler)
+        return n_done < sampler->n_steps;
+    return stage->steps >= 0 ? n_done < stage->steps : n_done == 0 && stage->epochs >= 1;
+}
+
+SmWorkload sm_workload_of(const SmConfig *config, const SmProgress *progress,
+                          const SmInputs *inputs, const SmPlannerOptions *planning) {
+    size_t max_batch = sm_config_max_batch(config), max_length = sm_config_max_length(config);
+    size_t n_chunks = planning->chunk_multiple ? planning->chunk_multiple : planning->n_ranks;
+    SmWorkload workload = {.loads_moments = progress->in_stage.step > 0,
+                           .chunk_tokens = inputs ? g_new0(size_t, planning->n_ranks) : NULL,
+                           .may_keep_best = sm_config_keeps_best(config),
+                           .max_step_tokens = max_batch * max_length,
+                           .max_chunk_tokens = MIN(planning->chunk_tokens,
+                                                   sm_divide_up(max_batch, n_chunks) * max_length)};
+    SmStageProgress in_stage = progress->in_stage;
+    for (size_t s = (size_t)progress->stage; s < config->n_stages; s++) {
+        const SmStage *stage = &config->stages[s];
+        if (has_steps_left(stage, inputs ? sm_inputs_sampler(inputs, s) : NULL, in_stage.step)) {
+            workload.takes_steps = true;
+            workload.keeps_best |= stage->keep_best.task >= 0;
+            if (inputs)
+                plan_ahead(inputs, s, in_stage, planning, workload.chunk_tokens);
+        }
+        in_stage = (SmStageProgress){0};
+    }
+    return workload;
+}
+
+void sm_workload_clear(SmWorkload *workload) {
+    g_clear_pointer(&workload->chunk_tokens, g_free);
+}
