@@ -1,0 +1,62 @@
+/* A model's config.json. An encoder that is accepted and small also runs, forward and backward. */
+#include "fuzz/fuzz.h"
+#include "kernels/dispatch.h"
+#include "model/encoder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TOKENS = 7, MAX_WEIGHTS = 1 << 15, MAX_ARENA_BYTES = 1 << 20 };
+
+static void check_layout(const SmParams *params) {
+    size_t end = 0;
+    for (size_t i = 0; i < params->tensors->len; i++) {
+        const SmTensor *tensor = sm_params_tensor(params, i);
+        g_assert(tensor->offset >= end && tensor->size > 0);
+        end = tensor->offset + tensor->size;
+    }
+    g_assert(end == params->size && end < SIZE_MAX / 64); /* room for a run's arrays together */
+}
+
+/* From the heap, unlike the program's own arrays, so that ASan guards the ends. */
+static void *zeroed(size_t n_bytes) {
+    n_bytes = sm_round_up(n_bytes, 64);
+    return memset(aligned_alloc(64, n_bytes), 0, n_bytes);
+}
+
+static void run(SmEncoder *encoder, size_t n_tokens, size_t arena_bytes) {
+    g_autofree char *arena = zeroed(arena_bytes);
+    g_autofree float *weights = zeroed(encoder->params.size * sizeof(float));
+    g_autofree float *gradients = zeroed(encoder->params.size * sizeof(float));
+    encoder->type->lay_out(encoder, &(SmArena){.base = arena}, n_tokens);
+
+    int32_t tokens[MAX_TOKENS] = {0};
+    SmWord words[MAX_TOKENS];
+    for (size_t i = 0; i < MAX_TOKENS; i++)
+        words[i] = (SmWord){.n_pieces = 1, .bytes = "word"};
+    SmExample example = {.window = {.n_tokens = (int32_t)n_tokens, .context_start = 3}, .head = 1};
+    SmChunk chunk = {1, n_tokens, &example, tokens, words, tokens};
+    SmPass pass = {.kernels = sm_kernels_select(NULL),
+                   .weights = weights,
+                   .fixed_words = weights,
+                   .gradients = gradients,
+                   .dropout = -1};
+    float logits[2 * MAX_TOKENS];
+    encoder->type->forward(encoder, &pass, &chunk, logits);
+    encoder->type->backward(encoder, &pass, &chunk, logits);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
+    GError *error = NULL;
+    g_autoptr(cJSON) config = sm_json_read(fuzz_file("config.json", bytes, n_bytes), &error);
+    g_autoptr(SmEncoder) encoder =
+        config ? sm_encoder_new(config, (const char *[]){"a", "b", NULL}, &error) : NULL;
+    if (!fuzz_outcome(encoder, &error) || !encoder)
+        return 0;
+    check_layout(&encoder->params);
+    size_t n_tokens = MIN(encoder->max_length, MAX_TOKENS);
+    size_t arena_bytes = sm_encoder_activation_bytes(encoder, n_tokens);
+    if (encoder->params.size <= MAX_WEIGHTS && arena_bytes <= MAX_ARENA_BYTES)
+        run(encoder, n_tokens, arena_bytes);
+    return 0;
+}
