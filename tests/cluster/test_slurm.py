@@ -253,7 +253,7 @@ def test_a_job_without_the_users_environment(site, reference, run, export):
         'set_up_environment() { export SPANMIX_KERNELS="portable$NOT_SET"; }\n'
     )
     site.env["SPANMIX_SITE"] = "own.sh"
-    words = [f"--export={export}", "train", reference.config, run, "--set=steps=1"]
+    words = [f"--export={export}", "--nodes=1", "train", reference.config, run, "--set=steps=1"]
     job = site.submit(*words, program="a, b/submit")
     assert "portable" in site.ends(job, "COMPLETED", restarts=0)
 
