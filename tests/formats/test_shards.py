@@ -61,6 +61,6 @@ def test_one_newer_shard_is_refused(tmp_path):
 )
 def test_every_command_refuses_a_newer_version(small_bert, tmp_path, command):
     cause = make_newer(shutil.copytree(SHARDS, tmp_path / "shards"), "manifest.h5")
-    (tmp_path / "model").symlink_to(small_bert)
+    (tmp_path / "model").symlink_to(ROOT / "tests/fixtures/tiny-bert")  # it has a span head
     write_config(tmp_path, small_bert, {"t": {"kind": "coref", "train": "shards"}})
     assert cause in refusal(*command.split(), cwd=tmp_path)
