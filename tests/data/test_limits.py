@@ -63,7 +63,7 @@ def dialogue_line(text):
 LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
 MMAX = "mmax a_words.xml --kind coref"
 OF_PHRASE = "(NP (NP (NN x)) (PP (IN of) (NP (NN y))))\n"
-BUDGET = "for a document of its length"
+QUOTA = "for a document of its length"
 
 
 def case(name, args, text, cause, *marks):
@@ -125,27 +125,27 @@ def case(name, args, text, cause, *marks):
             "links",
             "marked a --kind bridging",
             lambda: "[a|1]\n" * 20_000 + "[b|<1]\n" * 20_000,
-            BUDGET,
+            QUOTA,
         ),
         case(
             "answers",
             "marked a --kind squad",
             lambda: "[a|1]\n" * 2000 + "? Who <1\n" * 100_000,
-            BUDGET,
+            QUOTA,
         ),
         case(
             "contexts",
             "marked a --kind coref --context first+0,0",
             lambda: "a" * 30_000 + "\n" + "[b|]\n" * 20_000,
-            BUDGET,
+            QUOTA,
         ),
-        case("spans", "mrqa a", lambda: mrqa_line("a" * 9000, [[0, 8999]] * MIB), BUDGET, long),
-        case("pieces", "anand-mccloskey a", lambda: sluice_line(["b"] * 9000, 9000), BUDGET),
+        case("spans", "mrqa a", lambda: mrqa_line("a" * 9000, [[0, 8999]] * MIB), QUOTA, long),
+        case("pieces", "anand-mccloskey a", lambda: sluice_line(["b"] * 9000, 9000), QUOTA),
         case(
             "phrases",
             "ptb a",
             lambda: f"(S (NN y) (NN {'z' * 50_000}))" + OF_PHRASE * 5000,
-            BUDGET,
+            QUOTA,
             long,
         ),
     ],

@@ -51,7 +51,7 @@ static SmQuestion *ask(const Asking *asking, const SmMention *mention) {
         g_strdup_printf("%s:%d-%d", asking->name, mention->span.start, mention->span.end);
     SmQuestion *question = sm_asker_ask(asking->asker, id, mention->span, mention->core_end);
     if (asking->genre) {
-        sm_budget_spend(sm_asker_budget(asking->asker), (int64_t)strlen(asking->genre));
+        sm_quota_spend(sm_asker_quota(asking->asker), (int64_t)strlen(asking->genre));
         sm_question_set_attribute(question, "genre", asking->genre);
     }
     if (asking->article->kind->scoring != SM_SCORE_ELLIPSIS)
@@ -166,8 +166,8 @@ static bool ask_links(const Asking *asking, const GArray *given_links, GError **
         for (; end < sorted->len && compare_links(&links[first], &links[end], document) == 0;
              end++) {
             GPtrArray *chain = g_hash_table_lookup(chains, GINT_TO_POINTER(links[end].antecedent));
-            if (chain && sm_budget_spend(sm_asker_budget(asking->asker),
-                                         CANDIDATE_CHARS * (int64_t)chain->len))
+            if (chain && sm_quota_spend(sm_asker_quota(asking->asker),
+                                        CANDIDATE_CHARS * (int64_t)chain->len))
                 g_ptr_array_extend(candidates, chain, NULL, NULL);
         }
         ask_anaphor(asking, &links[first], candidates);

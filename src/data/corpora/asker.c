@@ -48,7 +48,7 @@ struct SmAsker {
     const GArray *sentences;
     const SmContextRule *rule;
     GHashTable *contexts; /* "first last" sentence -> Context */
-    SmBudget budget;
+    SmQuota quota;
     /* The latest question. */
     const Context *context;
     SmQuestion *question;
@@ -63,7 +63,7 @@ SmAsker *sm_asker_new(SmArticle *article, const SmText *text, const GArray *sent
                        sentences,
                        rule,
                        .contexts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                       .budget = sm_budget_for((size_t)text->n_chars)};
+                       .quota = sm_quota_for((size_t)text->n_chars)};
     return asker;
 }
 
@@ -73,12 +73,12 @@ void sm_asker_free(SmAsker *asker) {
     g_free(asker);
 }
 
-SmBudget *sm_asker_budget(SmAsker *asker) {
-    return &asker->budget;
+SmQuota *sm_asker_quota(SmAsker *asker) {
+    return &asker->quota;
 }
 
 bool sm_asker_check(const SmAsker *asker, GError **error) {
-    return sm_budget_check(&asker->budget, asker->article->title, error);
+    return sm_quota_check(&asker->quota, asker->article->title, error);
 }
 
 static SmSpan sentence(const SmAsker *asker, int32_t index) {
@@ -116,7 +116,7 @@ static void add_paragraph(SmAsker *asker, Context *context) {
         SmExcerpt excerpt = {to_context(context, span).start, span.start, span.end - span.start};
         g_array_append_val(excerpts, excerpt);
     }
-    sm_budget_spend(&asker->budget, (int64_t)text->len);
+    sm_quota_spend(&asker->quota, (int64_t)text->len);
     context->paragraph = sm_article_add_paragraph(asker->article, text->str);
     if (asker->article->document)
         g_array_append_vals(context->paragraph->excerpts, excerpts->data, excerpts->len);
@@ -145,7 +145,7 @@ SmQuestion *sm_asker_ask(SmAsker *asker, const char *id, SmSpan span, int32_t co
     SmSpan around = {MAX(sentence(asker, first).start, span.start - MAX_CHARS_BESIDE_MARK),
                      MIN(sentence(asker, last).end, span.end + MAX_CHARS_BESIDE_MARK)};
     g_assert(span.start < span.end && sm_span_contains(around, span));
-    sm_budget_spend(&asker->budget, (int64_t)strlen(id) + around.end - around.start);
+    sm_quota_spend(&asker->quota, (int64_t)strlen(id) + around.end - around.start);
     asker->anaphor = span;
     asker->context = context_around(asker, first, last);
     asker->question = sm_paragraph_ask(asker->context->paragraph, id, asker->article->kind,
@@ -176,7 +176,7 @@ static void describe_place(const SmAsker *asker, SmSpan answer) {
 
 static bool add_if_inside(SmAsker *asker, GArray *answers, SmSpan span) {
     SmSpan inside = to_context(asker->context, span);
-    if (!sm_span_is_present(inside) || !sm_budget_spend(&asker->budget, span.end - span.start))
+    if (!sm_span_is_present(inside) || !sm_quota_spend(&asker->quota, span.end - span.start))
         return false;
     g_autofree char *text = sm_text_slice(asker->text, span);
     sm_answers_add(answers, text, inside);

@@ -1,7 +1,7 @@
 /* Turns expressions in a text into questions, each in the paragraph that holds its context.
  * Questions with the same context share a paragraph. All spans here are in the whole text. */
 #pragma once
-#include "data/corpora/budget.h"
+#include "data/corpora/quota.h"
 #include "data/text.h"
 
 /* Which sentences make a question's context, besides its own. */
@@ -26,7 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmAsker, sm_asker_free)
 
 /* What is asked and answered is paid from this, and answers that it cannot pay for are left out.
  * So check it after every question. */
-SmBudget *sm_asker_budget(SmAsker *asker);
+SmQuota *sm_asker_quota(SmAsker *asker);
 bool sm_asker_check(const SmAsker *asker, GError **error);
 
 /* Asks about a span that is not empty and has no white space at its edges. `core_end` is where it

@@ -1,6 +1,6 @@
 #include "data/corpora/quasi_bridging.h"
 
-#include "data/corpora/budget.h"
+#include "data/corpora/quota.h"
 #include "data/english.h"
 #include "data/question.h"
 
@@ -21,7 +21,7 @@ typedef struct {
     const char *const *forms;
     Word *words;
     GArray *sentences; /* of SmSpan */
-    SmBudget *budget;
+    SmQuota *quota;
 } Index;
 
 /* "X of Y" or "Y's X". */
@@ -168,7 +168,7 @@ static void add_pair(SmArticle *article, const Index *index, const Phrase *phras
     anaphor.sentence = anaphor.span;
     append(context, index->forms, phrase->whole.end, own.end);
 
-    sm_budget_spend(index->budget, (int64_t)(context->len + strlen(id)));
+    sm_quota_spend(index->quota, (int64_t)(context->len + strlen(id)));
     g_auto(SmText) text = sm_text_index(context->str);
     SmParagraph *paragraph = sm_article_add_paragraph(article, context->str);
     SmQuestion *question = sm_paragraph_ask(paragraph, id, article->kind, &text, &anaphor);
@@ -201,10 +201,10 @@ bool sm_quasi_bridging_generate(SmArticle *article, const SmForest *forest, cons
     size_t n_bytes = 0;
     for (guint i = 0; i < words->len; i++)
         n_bytes += strlen(words->pdata[i]) + 1;
-    SmBudget budget = sm_budget_for(n_bytes);
+    SmQuota quota = sm_quota_for(n_bytes);
     g_autofree Word *entries = g_new0(Word, words->len + 1);
     g_autoptr(GArray) sentences = g_array_new(FALSE, FALSE, sizeof(SmSpan));
-    Index index = {forest, (const char *const *)words->pdata, entries, sentences, &budget};
+    Index index = {forest, (const char *const *)words->pdata, entries, sentences, &quota};
     index_words(&index);
     for (int32_t n = 0; n < (int32_t)forest->nodes->len; n++) {
         Phrase phrase;
@@ -213,7 +213,7 @@ bool sm_quasi_bridging_generate(SmArticle *article, const SmForest *forest, cons
         const char *reason = convert_phrase(article, &index, &phrase, name, first_sentence);
         if (reason)
             sm_counts_add(&article->dropped, reason, 1);
-        else if (!sm_budget_check(&budget, name, error))
+        else if (!sm_quota_check(&quota, name, error))
             return false;
     }
     return true;

@@ -95,7 +95,7 @@ static bool add_antecedent(SmAsker *asker, const Passage *passage, const cJSON *
         return sm_fail_at(error, "\"Antecedent\": ");
     SmSpan extent = {INT32_MAX, -1}, span = SM_NO_SPAN;
     cJSON_ArrayForEach (piece, pieces) {
-        sm_budget_spend(sm_asker_budget(asker), passage->text.n_chars); /* the search */
+        sm_quota_spend(sm_asker_quota(asker), passage->text.n_chars); /* the search */
         if (!sm_asker_check(asker, error) || !locate_piece(passage, piece, &span, error))
             return false;
         extent = (SmSpan){MIN(extent.start, span.start), MAX(extent.end, span.end)};

@@ -44,7 +44,7 @@ static bool read_span(SmAsker *asker, const SmRow *row, guint column, const SmTe
     if (!sm_row_number(row, column, text->n_chars, &span->start, error) ||
         !sm_row_number(row, column + 1, text->n_chars, &span->end, error))
         return false;
-    sm_budget_spend(sm_asker_budget(asker), MAX(span->end - span->start, 0));
+    sm_quota_spend(sm_asker_quota(asker), MAX(span->end - span->start, 0));
     *span = sm_text_trim(text, *span);
     return span->start < span->end ||
            sm_bad_input(error, "columns %u and %u enclose no word", column + 1, column + 2);

@@ -212,7 +212,7 @@ static bool check_references(const GArray *references, const GPtrArray *spans, c
 
 static bool add_questions(SmArticle *article, const Draft *draft, const SmText *text,
                           const GPtrArray *spans, GError **error) {
-    SmBudget budget = sm_budget_for((size_t)text->n_chars);
+    SmQuota quota = sm_quota_for((size_t)text->n_chars);
     SmParagraph *paragraph = NULL;
     for (guint i = 0; i < draft->questions->len; i++) {
         paragraph = paragraph ? paragraph : sm_article_add_paragraph(article, text->bytes);
@@ -225,12 +225,12 @@ static bool add_questions(SmArticle *article, const Draft *draft, const SmText *
             SmSpan span = g_array_index(answers, SmSpan, a);
             g_autofree char *wording = sm_text_slice(text, span);
             sm_answers_add(question->answers, wording, span);
-            sm_budget_spend(&budget, span.end - span.start);
+            sm_quota_spend(&quota, span.end - span.start);
         }
-        if (!sm_budget_spend(&budget, (int64_t)strlen(id)))
+        if (!sm_quota_spend(&quota, (int64_t)strlen(id)))
             break;
     }
-    return sm_budget_check(&budget, article->title, error);
+    return sm_quota_check(&quota, article->title, error);
 }
 
 static bool write_draft(SmConversion *conversion, const Draft *draft, GError **error) {

@@ -24,7 +24,7 @@ static char *gist(const char *wording) {
 /* A span can differ from its answer's wording in case, punctuation and articles, and a model can
  * only point at the span. One that differs in more is misplaced, and is left out. */
 static bool add_detected_spans(SmQuestion *question, const cJSON *answer, const SmText *context,
-                               SmBudget *budget, bool *has_misplaced, GError **error) {
+                               SmQuota *quota, bool *has_misplaced, GError **error) {
     const char *wording = sm_json_string(answer, "text", error);
     const cJSON *spans = wording ? sm_json_array(answer, "char_spans", error) : NULL, *pair;
     if (!spans)
@@ -37,8 +37,8 @@ static bool add_detected_spans(SmQuestion *question, const cJSON *answer, const 
             return sm_bad_input(error, "\"char_spans\" must be [first, last] among %d characters",
                                 context->n_chars);
         SmSpan span = {(int32_t)first, (int32_t)last + 1};
-        if (!sm_budget_spend(budget, span.end - span.start))
-            return sm_budget_check(budget, question->id, error);
+        if (!sm_quota_spend(quota, span.end - span.start))
+            return sm_quota_check(quota, question->id, error);
         g_autofree char *text = sm_text_slice(context, span);
         g_autofree char *found = gist(text);
         if (strcmp(found, expected) == 0)
@@ -50,7 +50,7 @@ static bool add_detected_spans(SmQuestion *question, const cJSON *answer, const 
 }
 
 static bool add_question(SmConversion *conversion, SmParagraph *paragraph, const SmText *context,
-                         const cJSON *json, SmBudget *budget, GError **error) {
+                         const cJSON *json, SmQuota *quota, GError **error) {
     const char *id = sm_json_string(json, "qid", error);
     const char *text = id ? sm_json_string(json, "question", error) : NULL;
     const cJSON *detected = text ? sm_json_array(json, "detected_answers", error) : NULL, *answer;
@@ -60,7 +60,7 @@ static bool add_question(SmConversion *conversion, SmParagraph *paragraph, const
     SmQuestion *question = sm_paragraph_add_question(paragraph, id, text);
     bool has_misplaced = false;
     cJSON_ArrayForEach (answer, detected)
-        if (!add_detected_spans(question, answer, context, budget, &has_misplaced, error))
+        if (!add_detected_spans(question, answer, context, quota, &has_misplaced, error))
             return false;
     if (has_misplaced)
         sm_conversion_warn(conversion, id, "with a span that does not hold its answer, left out");
@@ -90,11 +90,11 @@ static bool convert_record(SmConversion *conversion, const cJSON *record, size_t
     g_autoptr(SmArticle) article = sm_article_new(title, conversion->kind);
     SmParagraph *paragraph = sm_article_add_paragraph(article, text);
     g_auto(SmText) context = sm_text_index(text);
-    SmBudget budget = sm_budget_for((size_t)context.n_chars);
+    SmQuota quota = sm_quota_for((size_t)context.n_chars);
     size_t n_read = 0;
     cJSON_ArrayForEach (question, questions) {
         n_read++;
-        if (!add_question(conversion, paragraph, &context, question, &budget, error))
+        if (!add_question(conversion, paragraph, &context, question, &quota, error))
             return sm_fail_at(error, "question %zu: ", n_read);
     }
     return sm_conversion_write(conversion, article, error);

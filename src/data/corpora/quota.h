@@ -1,5 +1,5 @@
 /* Questions repeat their document's text, so labels that all point at each other could turn a small
- * file into gigabytes, or hours. A budget keeps the work on a document linear in its length. */
+ * file into gigabytes, or hours. A quota keeps the work on a document linear in its length. */
 #pragma once
 #include "base/error.h"
 
@@ -7,12 +7,12 @@
 
 typedef struct {
     int64_t allowed, spent;
-} SmBudget;
+} SmQuota;
 
-SmBudget sm_budget_for(size_t n_document_chars);
+SmQuota sm_quota_for(size_t n_document_chars);
 
 /* Pays for one item, such as an answer, with so many characters. False once too much is spent. */
-bool sm_budget_spend(SmBudget *budget, int64_t n_chars);
+bool sm_quota_spend(SmQuota *quota, int64_t n_chars);
 
 /* Fails, naming the document, if too much was spent. */
-bool sm_budget_check(const SmBudget *budget, const char *document, GError **error);
+bool sm_quota_check(const SmQuota *quota, const char *document, GError **error);
