@@ -46,6 +46,7 @@ bool sm_labels_read(const char *path, SmLabels *labels, GError **error) {
     g_autoptr(SmLines) lines = sm_lines_open(path, error);
     if (!lines)
         return false;
+    sm_lines_keep(lines, "the table");
     g_autofree char *name = g_ascii_strdown(path, -1);
     char separator = g_str_has_suffix(name, ".csv") ? ',' : '\t';
     for (char *line; (line = sm_lines_next(lines));) {

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_SPANS = 10000 };
+enum { MAX_PREDICTIONS = 5000000, MAX_SPANS = 10000 };
 
 static void clear_candidate(void *candidate) {
     g_free(((SmCandidate *)candidate)->text);
@@ -76,9 +76,12 @@ SmSpan sm_prediction_span(const SmPrediction *prediction) {
 
 static SmPrediction *add_new(SmPredictions *predictions, const char *id, const char *answer,
                              GError **error) {
-    if (!sm_predictions_find(predictions, id))
+    if (predictions->list->len == MAX_PREDICTIONS)
+        sm_bad_input(error, "more than %d predictions", MAX_PREDICTIONS);
+    else if (sm_predictions_find(predictions, id))
+        sm_bad_input(error, "question '%s' is answered twice", id);
+    else
         return sm_predictions_add(predictions, id, answer);
-    sm_bad_input(error, "question '%s' is answered twice", id);
     return NULL;
 }
 
@@ -107,8 +110,6 @@ static const char *answer_key(const cJSON *json) {
 }
 
 static bool read_record(SmPredictions *predictions, const cJSON *json, GError **error) {
-    if (!sm_json_check_unique_keys(json, error))
-        return false;
     g_autofree char *id = sm_json_id(json, error);
     const char *answer = id ? sm_json_string(json, answer_key(json), error) : NULL;
     SmPrediction *prediction = answer ? add_new(predictions, id, answer, error) : NULL;
@@ -127,15 +128,11 @@ static bool read_record(SmPredictions *predictions, const cJSON *json, GError **
 }
 
 static bool read_lines(SmPredictions *predictions, const char *path, GError **error) {
-    g_autoptr(SmLines) lines = sm_lines_open(path, error);
+    g_autoptr(SmLines) lines = sm_json_lines_open(path, error);
     if (!lines)
         return false;
-    for (char *line; (line = sm_lines_next(lines));) {
-        if (!*g_strchomp(line))
-            continue;
-        g_autoptr(cJSON) json = sm_json_parse(line, path, sm_lines_number(lines), error);
-        if (!json)
-            return false;
+    for (cJSON *next; (next = sm_json_lines_next(lines));) {
+        g_autoptr(cJSON) json = next;
         if (!read_record(predictions, json, error))
             return sm_lines_blame(lines, error);
     }

@@ -80,7 +80,7 @@ static cJSON *read_base(const Fields *fields, GError **error) {
     }
     g_autofree char *path = path_from(fields->folder, fields->base->valuestring);
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(cJSON) base = sm_json_read(path, error);
+    g_autoptr(cJSON) base = sm_json_read_settings(path, error);
     if (!base || !sm_json_check_unique_keys(base, error))
         return NULL;
     anchor_model(base, folder);
@@ -304,7 +304,7 @@ static bool read_experiment(SmExperiment *experiment, cJSON *json, const char *c
 }
 
 SmExperiment *sm_experiment_read(const char *path, const char *const *assignments, GError **error) {
-    g_autoptr(cJSON) json = sm_json_read(path, error);
+    g_autoptr(cJSON) json = sm_json_read_settings(path, error);
     if (!json)
         return NULL;
     g_autoptr(SmExperiment) experiment = g_new(SmExperiment, 1);

@@ -64,25 +64,11 @@ void sm_surveyor_free(SmSurveyor *surveyor) {
     g_free(surveyor);
 }
 
-/* The user never saw the sweep's own files, so a message names what they stand for. */
-static void reword(GError **error, const char *own, const char *instead) {
-    if (!error || !*error)
-        return;
-    GString *message = g_string_new((*error)->message);
-    g_string_replace(message, own, instead, 0);
-    g_free((*error)->message);
-    (*error)->message = g_string_free(message, FALSE);
-}
-
-static SmConfig *read_config(const SmSurveyor *surveyor, const char *text, GError **error) {
-    g_autofree char *path = g_build_filename(surveyor->scratch, "config.json", NULL);
-    g_autofree char *place = g_strconcat(path, ": ", NULL);
-    if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
-        return NULL;
-    SmConfig *config = sm_config_read(path, NULL, error);
-    sm_remove_tree(path);
-    reword(error, place, "");
-    return config;
+/* A request's paths are absolute, so the folder only has to hold nothing that passes for a model.
+ */
+static SmConfig *read_config(const SmSurveyor *surveyor, const cJSON *request, GError **error) {
+    g_autoptr(cJSON) json = cJSON_Duplicate(request, true);
+    return sm_config_new(json, surveyor->scratch, error);
 }
 
 /* Gigabytes, which all variants may share. */
@@ -103,14 +89,14 @@ static bool fill_model(SmSurveyor *surveyor, Model *model, SmConfig *config, GEr
            (!vectors || (model->vectors_digest = digest_model(surveyor, vectors, error)));
 }
 
-static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, const char *text,
+static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, const cJSON *request,
                                const SmConfig *config, GError **error) {
     g_autofree char *key = g_strdup_printf("%zu %s", sm_config_max_length(config), variant->label);
     Model *model = g_hash_table_lookup(surveyor->models, key);
     if (model)
         return model;
     model = g_new0(Model, 1);
-    if (!fill_model(surveyor, model, read_config(surveyor, text, error), error)) {
+    if (!fill_model(surveyor, model, read_config(surveyor, request, error), error)) {
         free_model(model);
         return NULL;
     }
@@ -149,6 +135,16 @@ static bool use_shards(SmSurveyor *surveyor, const Model *model, SmSurvey *surve
                         sm_split_names[split], cJSON_CreateString(shards->digest));
         }
     return true;
+}
+
+/* The user never saw the sweep's own files, so a message names what they stand for. */
+static void reword(GError **error, const char *own, const char *instead) {
+    if (!error || !*error)
+        return;
+    GString *message = g_string_new((*error)->message);
+    g_string_replace(message, own, instead, 0);
+    g_free((*error)->message);
+    (*error)->message = g_string_free(message, FALSE);
 }
 
 static void reword_shards(const SmConfig *config, GError **error) {
@@ -202,14 +198,14 @@ static bool name_trained_tasks(SmSurvey *survey, GError **error) {
     return true;
 }
 
-static bool fill_survey(SmSurveyor *surveyor, const SmVariant *variant, const char *text,
+static bool fill_survey(SmSurveyor *surveyor, const SmVariant *variant, const cJSON *request,
                         SmSurvey *survey, GError **error) {
     const Model *model;
     cJSON_DeleteItemFromObjectCaseSensitive(survey->request, "seed");
     g_autoptr(cJSON) essence = cJSON_Duplicate(survey->request, true);
-    if (!(survey->config = read_config(surveyor, text, error)) ||
+    if (!(survey->config = read_config(surveyor, request, error)) ||
         !name_trained_tasks(survey, error) ||
-        !(model = open_model(surveyor, variant, text, survey->config, error)) ||
+        !(model = open_model(surveyor, variant, request, survey->config, error)) ||
         !use_shards(surveyor, model, survey, essence, error) || !measure(model, survey, error))
         return false;
     const SmConfig *config = survey->config;
@@ -238,7 +234,7 @@ const SmSurvey *sm_survey(SmSurveyor *surveyor, const SmVariant *variant, const 
     survey = g_new0(SmSurvey, 1);
     survey->request = cJSON_Duplicate(request, true);
     survey->pins = cJSON_CreateObject();
-    if (!fill_survey(surveyor, variant, text, survey, error)) {
+    if (!fill_survey(surveyor, variant, request, survey, error)) {
         free_survey(survey);
         return NULL;
     }

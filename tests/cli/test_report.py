@@ -68,6 +68,23 @@ def test_dev_chooses_although_another_arm_wins_on_test(tmp_path):
     assert found["verdicts"][0].endswith("Not chosen, but significantly better: vpe + lucky.")
 
 
+def test_the_verdict_names_other_arms_that_did_worse(tmp_path):
+    middle, longer = [55, 56, 54], {"updates": 40, "control": 1}
+    arms = [
+        arm("single", middle),
+        arm("control", [90, 91, 92], updates=40),
+        joint(middle, dev=[96] * 3),
+        joint([10, 11, 12], name="bad"),
+        joint(middle, name="slow", **longer),
+        joint([53, 54, 55], name="same"),
+    ]
+    (verdict,) = section(make_sweep(tmp_path, *arms))["verdicts"]
+    assert verdict.startswith("Joint training made no significant difference to vpe.")
+    assert verdict.endswith(
+        "Not chosen, and significantly worse: vpe + bad; vpe + slow (than its control)."
+    )
+
+
 @pytest.mark.parametrize("splits", [("test",), ("dev",), ("dev", "test")])
 def test_nothing_is_chosen_on_the_tested_questions(tmp_path, splits):
     make_sweep(tmp_path, SINGLE, joint(LOW), joint([33] * 3, name="coref"), splits=splits)
@@ -346,3 +363,23 @@ def test_damaged_predictions_are_named(tmp_path):
     make_sweep(tmp_path, SINGLE)
     (tmp_path / "runs/1/predictions/vpe.dev.jsonl").write_text('{"id": "dev0", "ans')
     assert "runs/1/predictions/vpe.dev.jsonl:1" in refusal("report", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "key, most",
+    dict(seeds=1000, targets=64, variants=1000, arms=40000, runs=60000, published=10000).items(),
+)
+def test_a_manifest_past_a_limit_is_refused(tmp_path, key, most):
+    path = make_sweep(tmp_path, arm("single", [None])) / "sweep.json"
+    write_json(path, json.loads(path.read_bytes()) | {key: [0] * (most + 1)})
+    message = refusal("report", tmp_path)
+    assert f'sweep.json: "{key}"' in message and f" {most} " in message
+
+
+@pytest.mark.parametrize("outside", ["../x", "/x", "a/../../x"])
+def test_a_manifest_names_nothing_outside_its_folder(tmp_path, outside):
+    path = make_sweep(tmp_path, arm("single", [None])) / "sweep.json"
+    whole = path.read_text()
+    for name in "vpe", "dev.json", "baseline.test.jsonl", "runs/0":
+        path.write_text(whole.replace(f'"{name}"', f'"{outside}"', 1))
+        assert "outside the sweep's folder" in refusal("report", tmp_path, "--save")

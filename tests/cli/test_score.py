@@ -2,6 +2,7 @@
 
 import csv
 import json
+import unicodedata
 
 import pytest
 from program import refusal, spanmix
@@ -234,3 +235,52 @@ def test_numbered_questions_and_a_packed_name(tmp_path):
     pairs = write_json(tmp_path / "p.json", {"data": [{"title": "", "paragraphs": [paragraph]}]})
     assert score(pairs, write_json(tmp_path / "a.JSONL", {"id": 17, "answer": "Ann"}))["f1"] == 100
     assert "unpacked" in refusal("predict", pairs, "--baseline=gold", "-o", tmp_path / "a.json.gz")
+
+
+@pytest.mark.parametrize("gold_form, own_form", [("NFC", "NFD"), ("NFD", "NFC")])
+def test_accents_encoded_otherwise_score_as_officially_but_warn(tmp_path, gold_form, own_form):
+    context = unicodedata.normalize(gold_form, "Zoë sold her café.")
+    spans = {"a": [0, context.index(" ")], "b": [context.index("her"), len(context) - 1]}
+    questions = [question(name, context, [spans[name[0]]]) for name in ("a", "b", "b2")]
+    gold = write_pairs(tmp_path / "gold.json", article("squad", context, questions))
+
+    def scored(form):
+        answers = {"a": "Zoë", "b": "her café", "b2": "Zoë"}
+        answers = {name: unicodedata.normalize(form, text) for name, text in answers.items()}
+        return spanmix("score", gold, write_json(tmp_path / "p.json", answers), "--json")
+
+    done = scored(own_form)
+    assert json.loads(done.stdout) == approx({"exact_match": 0, "f1": 50 / 3})
+    assert "2 answer(s) lose credit because they encode accents differently" in done.stderr
+    done = scored(gold_form)
+    assert json.loads(done.stdout)["f1"] == approx(200 / 3) and done.stderr == ""
+
+
+def test_limits_on_spans_and_labels(tmp_path):
+    gold = write_pairs(tmp_path / "g.json", article("squad", "x", [question("a", "x", [[0, 1]])]))
+    spans, labels = tmp_path / "p.jsonl", tmp_path / "labels.tsv"
+    write_spans(spans, "x", {"a": [[0, 1]] * 10001})
+    assert "p.jsonl:1: more than 10000 spans" in refusal("score", gold, spans)
+    write_spans(spans, "x", {"a": [[0, 1]] * 10000})
+    labels.write_text("a" + "\tx" * 100 + "\t" * 500)
+    assert len(score(gold, spans, "--labels", labels)["by"]) == 100
+    labels.write_text("a" + "\t" * 500 + "x")
+    assert "labels.tsv:1: more than 100 columns" in refusal("score", gold, spans, "--labels", labels)
+
+
+def test_a_flood_of_combining_marks_is_no_hang(tmp_path):
+    flood = "x" + "\u0301" * 300_000 + "\u0323" * 300_000  # in the order that sorts slowest
+    gold = write_pairs(tmp_path / "g.json", article("squad", "x", [question("a", "x", [[0, 1]])]))
+    (tmp_path / "labels.tsv").write_text(f"a\t{flood}", encoding="utf-8")
+    predictions = write_json(tmp_path / "p.json", {"a": flood})
+    done = spanmix("score", gold, predictions, "--labels", tmp_path / "labels.tsv", timeout=60)
+    assert flood in done.stdout
+
+
+@pytest.mark.long
+@pytest.mark.unsanitized
+def test_too_many_predictions_are_refused(tmp_path):
+    gold = write_pairs(tmp_path / "g.json", article("squad", "x", [question("a", "x", [[0, 1]])]))
+    with (tmp_path / "p.jsonl").open("w") as file:
+        file.writelines(f'{{"id":{i},"answer":""}}\n' for i in range(5_000_001))
+    assert "p.jsonl:5000001: more than 5000000 predictions" in refusal("score", gold, file.name)

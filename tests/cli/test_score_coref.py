@@ -168,3 +168,25 @@ def test_documents_pair_by_name_and_their_counts_are_pooled(tmp_path):
     conll(response, {"(b);": "(1)"})
     assert "no document" in refusal("score", key, response)
     assert "need pairs" in refusal("score", key, key, "--by", "form")
+
+
+@pytest.mark.parametrize("keeps_ids", [True, False])
+def test_a_part_without_questions_does_not_shift_the_later_ones(tmp_path, keeps_ids):
+    parts = ["(1) (1)", "- - -" if keeps_ids else "(1) - -", "(1) - (1) (1)"]
+    key = conll(tmp_path / "key", {f"(bc/a); part {i:03}": cells for i, cells in enumerate(parts)})
+    pairs, gold, response = (tmp_path / name for name in ("p.json", "g.jsonl", "r.conll"))
+    spanmix("convert", "conll", key, "--anaphoric-only", "-o", pairs)
+    if not keeps_ids:
+        pairs.write_text(pairs.read_text().replace("bc/a/", "q"))
+    spanmix("predict", pairs, "--baseline=gold", "-o", gold)
+    spanmix("score", pairs, gold, "--export-response", response)
+    headers = [line for line in response.read_text().splitlines() if line.startswith("#begin")]
+    assert headers == [f"#begin document (bc/a); part {part}" for part in ("000", "002")]
+    assert score(key, response)["muc"] == 100
+
+
+@pytest.mark.long
+def test_a_file_of_too_many_mentions_is_refused(tmp_path):
+    cells = " ".join(["|".join(["(1)"] * 100)] * 1000)
+    key = conll(tmp_path / "key", {f"({i});": cells for i in range(50)})
+    assert "key: more than 5000000 documents and mentions" in refusal("score", key, key)

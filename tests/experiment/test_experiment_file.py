@@ -2,10 +2,11 @@
 
 import json
 import re
+import shutil
 
 import pytest
-from program import refusal
-from runs import SAMPLE, launch, sample_task
+from program import refusal, spanmix
+from runs import SAMPLE, launch, sample_task, train
 from sweeps import arms_of, manifest_of, runs_of, sweep, write_experiment
 
 OTHERS = ("sluice", "coref", "squad")
@@ -132,7 +133,11 @@ MANY = {f"t{i}": sample_task("squad") for i in range(11)}
     ("keys", "message"),
     [
         ({"seed": 1}, "unknown key 'seed'"),
-        ({"format_version": 2}, "newer than this spanmix"),
+        ({"set": dict.fromkeys(map(str, range(1001)))}, "set: more than 1000 keys"),
+        ({"vary": {"a": {"b": dict.fromkeys(map(str, range(1001)))}}}, "more than 1000 keys"),
+        ({"vary": {"a": ["x" * 40000], "b": list(range(1000))}}, "more than 32 MiB"),
+        ({"set": {"a": "x" * 40000}, "vary": {"b": list(range(1000))}}, "more than 32 MiB"),
+        ({"published": [{}] * 10001}, "10000 at most"),
         ({"base": "none.json"}, "base: "),
         ({"base": 3}, "base: expected a config"),
         ({"base": {}}, '"tasks" must be an object'),
@@ -190,3 +195,27 @@ def test_a_bad_experiment_is_refused_and_leaves_nothing(tmp_path, small_bert, ke
 def test_bad_options(tmp_path, small_bert, options, message):
     experiment = write_experiment(tmp_path, small_bert, vary={"warmup": [1, 2]})
     assert message in refusal("sweep", experiment, "-o", tmp_path / "sweep", *options)
+
+
+@pytest.mark.parametrize("change", ["model", "word_vectors", "shards"])
+def test_a_run_refuses_an_input_that_changed_after_the_plan(plan, tmp_path, small_bert, change):
+    model = shutil.copytree(small_bert, tmp_path / "model")
+    shards, vectors = tmp_path / "shards", tmp_path / "vectors.txt"
+    spanmix("shard", SAMPLE / "vpe-train.json", "--model", model, "-o", shards)
+    vectors.write_text("the 1 2 3 4\n")
+    settings = {"model": "model", "tasks.vpe.train": "shards"}
+    if change == "word_vectors":
+        settings |= {"encoder": "drqa", "word_vectors": "vectors.txt", "drqa": {"hidden_size": 4}}
+    first, second = runs_of(plan(set=settings, seeds=[1, 2]))
+    train(first / "request.json", first)
+    if change == "model":
+        weights = model / "model.safetensors"
+        weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\x80\x3f")
+    elif change == "word_vectors":
+        vectors.write_text("the 1 2 3 5\n")
+    else:
+        spanmix("shard", SAMPLE / "sluice-train.json", "--model", model, "-o", shards)
+    message = refusal("train", second / "request.json", "-o", second)
+    assert "has changed since the sweep was planned" in message
+    assert str({"model": model, "word_vectors": vectors, "shards": shards}[change]) in message
+    assert not (second / "log.jsonl").exists()

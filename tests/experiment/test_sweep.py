@@ -173,6 +173,29 @@ def test_names_stay_inside_the_folder(tmp_path, small_bert):
     assert run.name.startswith("-_____touch_x___y___-seed1-") and list(results_of(run)) == [name]
 
 
+def test_no_variant_label_document_or_id_becomes_a_path(tmp_path, small_bert):
+    name, work = "../../../../out", tmp_path / "a" / "b" / "c"
+    work.mkdir(parents=True)
+    pairs = json.loads((SAMPLE / "vpe-dev.json").read_text())
+    for document in pairs["data"]:
+        document["title"] = name
+    pairs["data"][0]["paragraphs"][0]["qas"][0].update(id=name, attributes={"trigger": name})
+    (work / "dev.json").write_text(json.dumps(pairs))
+    (work / "labels.tsv").write_text(f"id\t{name}\n{name}\t{name}\n")
+    task = sample_task("vpe") | {"dev": "dev.json"}
+    keys = {"title": name, "vary": {name: {name: {}}}, "labels": {"vpe": "labels.tsv"}}
+    experiment = write_experiment(work, small_bert, {"vpe": task}, **keys)
+    before, folder = set(tmp_path.rglob("*")), work / "sweep"
+    sweep(experiment, folder)
+    assert name in spanmix("report", folder, "--save", "--by", name, "--by", "title").stdout
+    assert all(path.is_relative_to(folder) for path in set(tmp_path.rglob("*")) - before)
+    assert list(tmp_path.rglob("out*")) == [runs_of(folder)[0] / "output.log"]
+
+    write_experiment(work, small_bert, {name: task}, targets=[name])
+    assert "a task's name" in refusal("sweep", experiment, "-o", work / "other")
+    assert not (work / "other").exists()
+
+
 def test_a_folder_of_other_files_or_another_sweep_is_left_alone(finished, copy, tmp_path):
     experiment, _, _ = finished
     (tmp_path / "mine" / "runs").mkdir(parents=True)
@@ -198,7 +221,6 @@ def test_a_refusal_keeps_what_an_earlier_start_left(finished, copy):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda m: m.update(format_version=2), "newer than this spanmix"),
         (lambda m: m["runs"][0].update(folder="runs/../../x"), "outside the sweep's folder"),
         (lambda m: m["runs"][0].update(after=0), 'runs.0: "after"'),
         (lambda m: m["arms"][1].update(runs=[0, 99]), 'arms.1: "runs"'),

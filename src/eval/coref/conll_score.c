@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { MAX_KEPT = 5000000 }; /* documents and mentions of one file */
+
 bool sm_conll_is_file(const char *path) {
     /* A look into a pipe would use up its start. */
     g_autoptr(SmLines) lines =
@@ -15,22 +17,38 @@ bool sm_conll_is_file(const char *path) {
     return false;
 }
 
+/* What scoring keeps of a document. */
+typedef struct {
+    char *header, *identity;
+    guint n_words;
+    GArray *members;
+} Document;
+
+static void free_document(void *data) {
+    Document *document = data;
+    g_free(document->header);
+    g_free(document->identity);
+    g_array_unref(document->members);
+    g_free(document);
+}
+
+typedef struct {
+    const char *path, *stem;
+    GPtrArray *documents;
+    GHashTable *uses; /* name and part -> how often they came */
+    size_t n_kept;
+} Loading;
+
 /* Name, part, and how often the two came before. The reader names a nameless document after its
  * file, which must not keep it from its partner in the other file. */
-static GPtrArray *identify(const GPtrArray *sources, const char *path) {
-    GPtrArray *identities = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *stem = sm_file_stem(path);
-    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < sources->len; i++) {
-        const SmSource *source = sources->pdata[i];
-        const char *part = source->part ? source->part + strspn(source->part, "0") : "";
-        const char *name = strcmp(source->header, stem) == 0 ? "" : source->name;
-        char *label = g_strjoin("\n", name, part, NULL);
-        guint n_uses = GPOINTER_TO_UINT(g_hash_table_lookup(uses, label)) + 1;
-        g_ptr_array_add(identities, g_strdup_printf("%s\n%u", label, n_uses));
-        g_hash_table_insert(uses, label, GUINT_TO_POINTER(n_uses));
-    }
-    return identities;
+static char *identify(Loading *loading, const SmSource *source) {
+    const char *part = source->part ? source->part + strspn(source->part, "0") : "";
+    const char *name = strcmp(source->header, loading->stem) == 0 ? "" : source->name;
+    char *label = g_strjoin("\n", name, part, NULL);
+    guint n_uses = GPOINTER_TO_UINT(g_hash_table_lookup(loading->uses, label)) + 1;
+    char *identity = g_strdup_printf("%s\n%u", label, n_uses);
+    g_hash_table_insert(loading->uses, label, GUINT_TO_POINTER(n_uses));
+    return identity;
 }
 
 static int compare_entities(const void *a, const void *b) {
@@ -40,7 +58,7 @@ static int compare_entities(const void *a, const void *b) {
 /* By entity, because the reference scorer leaves a repeated span to the entity that came first. */
 static GArray *members_of(const SmSource *source) {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(SmMember));
-    for (guint i = 0; source && i < source->mentions->len; i++) {
+    for (guint i = 0; i < source->mentions->len; i++) {
         const SmSourceMention *mention = &g_array_index(source->mentions, SmSourceMention, i);
         g_array_append_val(members, ((SmMember){mention->words, mention->entity}));
     }
@@ -48,41 +66,63 @@ static GArray *members_of(const SmSource *source) {
     return members;
 }
 
+static bool keep_document(SmSource *source, void *data, GError **error) {
+    Loading *loading = data;
+    loading->n_kept += 1 + source->mentions->len;
+    if (loading->n_kept > MAX_KEPT)
+        return sm_bad_input(error, "%s: more than %d documents and mentions", loading->path,
+                            MAX_KEPT);
+    Document *document = g_new(Document, 1);
+    *document = (Document){g_strdup(source->header), identify(loading, source), source->words->len,
+                           members_of(source)};
+    g_ptr_array_add(loading->documents, document);
+    return true;
+}
+
+static GPtrArray *load(const char *path, GError **error) {
+    g_autofree char *stem = sm_file_stem(path);
+    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func(free_document);
+    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Loading loading = {path, stem, documents, uses, 0};
+    return sm_conll_read(path, keep_document, &loading, error) ? g_steal_pointer(&documents) : NULL;
+}
+
 /* For each key, its response or NULL. */
-static GPtrArray *pair_up(const GPtrArray *keys, const char *key_path, const GPtrArray *responses,
-                          const char *response_path) {
-    g_autoptr(GPtrArray) key_ids = identify(keys, key_path);
-    g_autoptr(GPtrArray) response_ids = identify(responses, response_path);
-    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < responses->len; i++)
-        g_hash_table_insert(by_id, response_ids->pdata[i], responses->pdata[i]);
+static GPtrArray *pair_up(const GPtrArray *keys, const GPtrArray *responses) {
+    g_autoptr(GHashTable) by_identity = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < responses->len; i++) {
+        Document *response = responses->pdata[i];
+        g_hash_table_insert(by_identity, response->identity, response);
+    }
     GPtrArray *partners = g_ptr_array_new();
-    for (guint i = 0; i < keys->len; i++)
+    for (guint i = 0; i < keys->len; i++) {
+        const Document *key = keys->pdata[i];
         g_ptr_array_add(partners, keys->len == 1 && responses->len == 1
                                       ? responses->pdata[0]
-                                      : g_hash_table_lookup(by_id, key_ids->pdata[i]));
+                                      : g_hash_table_lookup(by_identity, key->identity));
+    }
     return partners;
 }
 
 cJSON *sm_conll_score(const char *key_path, const char *response_path, GError **error) {
-    g_autoptr(GPtrArray) keys = sm_conll_load(key_path, error);
-    g_autoptr(GPtrArray) responses = keys ? sm_conll_load(response_path, error) : NULL;
+    g_autoptr(GPtrArray) keys = load(key_path, error);
+    g_autoptr(GPtrArray) responses = keys ? load(response_path, error) : NULL;
     if (!responses)
         return NULL;
-    g_autoptr(GPtrArray) partners = pair_up(keys, key_path, responses, response_path);
+    g_autoptr(GPtrArray) partners = pair_up(keys, responses);
     g_autoptr(GArray) documents = g_array_new(FALSE, FALSE, sizeof(SmClusterCounts));
+    g_autoptr(GArray) no_members = g_array_new(FALSE, FALSE, sizeof(SmMember));
     guint n_paired = 0;
     for (guint i = 0; i < keys->len; i++) {
-        const SmSource *key = keys->pdata[i], *response = partners->pdata[i];
-        if (response && response->words->len != key->words->len) {
+        const Document *key = keys->pdata[i], *response = partners->pdata[i];
+        if (response && response->n_words != key->n_words) {
             sm_bad_input(error, "%s: document '%s' has %u words, but %u in %s", response_path,
-                         response->header, response->words->len, key->words->len, key_path);
+                         response->header, response->n_words, key->n_words, key_path);
             return NULL;
         }
         n_paired += response != NULL;
-        g_autoptr(GArray) key_members = members_of(key);
-        g_autoptr(GArray) response_members = members_of(response);
-        SmClusterCounts counts = sm_clusters_count(key_members, response_members);
+        SmClusterCounts counts =
+            sm_clusters_count(key->members, response ? response->members : no_members);
         g_array_append_val(documents, counts);
     }
     if (n_paired == 0) {
