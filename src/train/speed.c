@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "eval/table.h"
 #include "kernels/peak.h"
+#include "train/operations.h"
 
 #include <stdio.h>
 
@@ -11,8 +12,8 @@ enum { RECENT_STEPS = 30 };
 void sm_speed_add_step(SmSpeed *speed, const SmBatch *batch, SmCost cost, double loss,
                        double seconds) {
     sm_profile_collect(speed->n_steps ? speed->phase_seconds : NULL);
-    for (size_t i = 0; speed->n_steps && i < batch->n_examples; i++)
-        speed->flops += 3 * sm_cost_of_window(cost, batch->examples[i].window.n_tokens);
+    if (speed->n_steps)
+        speed->flops += sm_operations_of_batch(batch, cost);
     speed->n_steps++;
     speed->seconds += seconds;
     speed->n_tokens += (double)batch->n_tokens;
