@@ -1,4 +1,6 @@
 # A script that writes OUTPUT, a C file with SOURCE's revision and DETAILS, if it would differ.
+cmake_minimum_required(VERSION 3.20)
+
 # Without the test for .git, an unpacked archive would take the revision of a repository around it.
 if(EXISTS ${SOURCE}/.git)
   execute_process(COMMAND git describe --always --dirty --abbrev=12 --exclude=*

@@ -3,8 +3,9 @@
 set(data share/spanmix)
 set(manual share/doc/spanmix)
 
-# Libraries from modules or conda are then found without LD_LIBRARY_PATH.
-set_target_properties(spanmix PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Libraries from modules or conda are then found without LD_LIBRARY_PATH. Built with any other
+# search path, the program would get an empty entry as padding, which means the current folder.
+set_target_properties(spanmix PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS spanmix DESTINATION bin)
 
 install(DIRECTORY configs examples share DESTINATION ${data} PATTERN rebuild EXCLUDE)

@@ -155,6 +155,13 @@ def test_the_version_names_the_build_and_its_libraries():
     assert "this CPU runs only" in version_lines(SPANMIX_KERNELS="abacus")[1]["kernels"]
 
 
+def test_libraries_are_not_sought_in_the_current_folder(prefix):
+    for program in (PROGRAM, prefix / "bin" / "spanmix"):
+        section = run("readelf", "--dynamic", program, env={"LC_ALL": "C"})
+        for path in re.findall(r"Library r(?:un)?path: \[(.*)\]", section):
+            assert all(folder.startswith("/") for folder in path.split(":"))
+
+
 def test_help_does_not_start_mpi():
     assert "Example" in spanmix("train", "--help", env={"OMPI_MCA_pml": "none"}).stdout
 
