@@ -265,7 +265,9 @@ def test_limits_on_spans_and_labels(tmp_path):
     labels.write_text("a" + "\tx" * 100 + "\t" * 500)
     assert len(score(gold, spans, "--labels", labels)["by"]) == 100
     labels.write_text("a" + "\t" * 500 + "x")
-    assert "labels.tsv:1: more than 100 columns" in refusal("score", gold, spans, "--labels", labels)
+    assert "labels.tsv:1: more than 100 columns" in refusal(
+        "score", gold, spans, "--labels", labels
+    )
 
 
 def test_a_flood_of_combining_marks_is_no_hang(tmp_path):
