@@ -30,7 +30,7 @@ static bool check_vocabulary(const SmModelFolder *folder, GError **error) {
 /* A folder with only a tokenizer passes. */
 static bool check_architecture(const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, "config.json", NULL);
-    g_autoptr(cJSON) config = sm_json_read(path, NULL);
+    g_autoptr(cJSON) config = sm_json_read_settings(path, NULL);
     const char *name = sm_encoder_model_type(config, error);
     return (name && sm_encoder_type_find(name, error)) || sm_fail_at(error, "%s: ", path);
 }
@@ -81,7 +81,7 @@ SmModelFolder *sm_model_folder_open(const char *model, GError **error) {
     if (!folder->path || !sm_trained_read(&folder->trained, folder->path, error))
         return NULL;
     g_autofree char *config_path = g_build_filename(folder->path, "config.json", NULL);
-    folder->config = sm_json_read(config_path, error);
+    folder->config = sm_json_read_settings(config_path, error);
     if (!folder->config)
         return NULL;
     if (!sm_json_check_unique_keys(folder->config, error) ||

@@ -14,7 +14,7 @@ bool sm_trained_read(SmTrained *trained, const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, SM_TRAINED_FILE, NULL);
     g_autoptr(cJSON) json = NULL;
     *trained = (SmTrained){0};
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !(json = sm_json_read(path, error)))
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !(json = sm_json_read_settings(path, error)))
         return false;
     if (!sm_check_format_version(cJSON_GetNumberValue(sm_json_get(json, "format_version")),
                                  FORMAT_VERSION, error))

@@ -197,7 +197,7 @@ SmConfig *sm_config_new(cJSON *json, const char *folder, GError **error) {
 }
 
 SmConfig *sm_config_read(const char *path, const char *const *assignments, GError **error) {
-    g_autoptr(cJSON) json = sm_json_read(path, error);
+    g_autoptr(cJSON) json = sm_json_read_settings(path, error);
     if (!json)
         return NULL;
     for (; assignments && *assignments; assignments++)

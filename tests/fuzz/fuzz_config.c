@@ -1,6 +1,7 @@
 /* A training config, then arguments of --set, each after a NUL. An accepted config must resolve to
  * itself, and give sound shares, draws and learning rates. */
 #include "fuzz/fuzz.h"
+#include "fuzz/json_mutator.h"
 #include "train/sampler.h"
 
 #include <math.h>

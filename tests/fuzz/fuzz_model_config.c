@@ -1,5 +1,6 @@
 /* A model's config.json. An encoder that is accepted and small also runs, forward and backward. */
 #include "fuzz/fuzz.h"
+#include "fuzz/json_mutator.h"
 #include "kernels/dispatch.h"
 #include "model/encoder.h"
 
@@ -48,7 +49,8 @@ static void run(SmEncoder *encoder, size_t n_tokens, size_t arena_bytes) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
     GError *error = NULL;
-    g_autoptr(cJSON) config = sm_json_read(fuzz_file("config.json", bytes, n_bytes), &error);
+    g_autoptr(cJSON) config =
+        sm_json_read_settings(fuzz_file("config.json", bytes, n_bytes), &error);
     g_autoptr(SmEncoder) encoder =
         config ? sm_encoder_new(config, (const char *[]){"a", "b", NULL}, &error) : NULL;
     if (!fuzz_outcome(encoder, &error) || !encoder)

@@ -1,5 +1,6 @@
 /* A safetensors file. An input that starts with '{' is a header, a NUL and the data; it gets its
  * length put before it, which mutations would rarely keep right. */
+#include "fuzz/json_mutator.h"
 #include "fuzz/tensors.h"
 #include "model/weights/safetensors.h"
 
