@@ -86,6 +86,7 @@ bool sm_team_allocate(SmTeam *team, const SmWorkload *workload, GError **error) 
                      .set_up = {budget->options, strlen(team->worker.description) + 1}};
     if (!sm_budget_check(budget, workload, error) || !sm_orders_give(&team->worker, order, error))
         return false;
+    sm_budget_warn(budget, workload);
     team->planner = sm_planner_new(&team->planning);
     team->round = sm_batch_new(round_windows(), budget->options.max_length);
     if (sm_encoder_reads_words(budget->encoder->type))

@@ -2,6 +2,15 @@
 
 #include "base/log.h"
 
+#include <omp.h>
+
+/* Allowed for the data's index, the libraries' code and buffers, and huge pages that are half used.
+ */
+static const size_t OVERHEAD_BYTES = (size_t)64 << 20;
+
+/* A thread maps a stack, a heap and, if it calls OpenBLAS, a buffer of 128 MiB. */
+static const size_t THREAD_ADDRESS_BYTES = (size_t)256 << 20;
+
 /* The parts of a flat array, in bytes. */
 typedef struct {
     size_t all;
@@ -51,7 +60,7 @@ static size_t least_of(const SmBudget *budget, const SmWorkload *workload, Flat 
 }
 
 static size_t most_of(const SmBudget *budget, const SmWorkload *workload, Flat flat, size_t rank) {
-    size_t n_bytes = budget->allowances[rank].n_resident + flat.all;
+    size_t n_bytes = budget->allowances[rank].n_resident + OVERHEAD_BYTES + flat.all;
     if (workload->max_step_tokens == 0)
         return n_bytes;
     size_t rows = MIN(flat.table, workload->max_step_tokens * flat.row);
@@ -152,36 +161,42 @@ static const Demand *tightest(const GArray *demands, bool of_most) {
     return found;
 }
 
-static bool check_addresses(const SmAllowance *allowance, size_t rank, size_t n_needed,
-                            GError **error) {
-    if (n_needed <= allowance->address_limit)
-        return true;
-    g_autofree char *needed = sm_format_bytes(n_needed);
-    g_autofree char *allowed = sm_format_bytes(allowance->address_limit);
-    return sm_bad_input(
-        error, "rank %zu on %s needs at least %s of address space, but ulimit -v allows %s", rank,
-        allowance->host, needed, allowed);
+/* For the first rank that would pass its limit with `spare` bytes more, or NULL. */
+static char *describe_addresses(const SmBudget *budget, const SmFootprint *footprints,
+                                size_t spare) {
+    for (size_t rank = 0; rank < budget->n_ranks; rank++) {
+        const SmAllowance *allowance = &budget->allowances[rank];
+        if (footprints[rank].addresses + spare <= allowance->address_limit)
+            continue;
+        g_autofree char *needed = sm_format_bytes(footprints[rank].addresses + spare);
+        g_autofree char *allowed = sm_format_bytes(allowance->address_limit);
+        return g_strdup_printf(
+            "rank %zu on %s needs %s %s of address space, but ulimit -v allows %s", rank,
+            allowance->host, spare ? "up to" : "at least", needed, allowed);
+    }
+    return NULL;
 }
 
-static bool check_limits(const SmBudget *budget, const SmWorkload *workload, GError **error) {
+/* What is short, by the lower figures or the upper ones; or NULL. */
+static char *find_shortage(const SmBudget *budget, const SmWorkload *workload, bool of_most) {
     g_autofree SmFootprint *footprints = g_new(SmFootprint, budget->n_ranks);
     for (size_t rank = 0; rank < budget->n_ranks; rank++)
         footprints[rank] = sm_budget_footprint(budget, workload, rank);
     g_autoptr(GArray) demands = list_demands(budget, footprints);
-    const Demand *unmet = tightest(demands, false), *doubtful = tightest(demands, true);
-    const Demand *worst = unmet ? unmet : doubtful;
-    g_autofree char *text = worst ? describe(worst, workload->max_step_tokens > 0) : NULL;
-    if (unmet)
-        return sm_bad_input(error, "%s", text);
-    for (size_t rank = 0; rank < budget->n_ranks; rank++)
-        if (!check_addresses(&budget->allowances[rank], rank, footprints[rank].addresses, error))
-            return false;
-    if (doubtful && workload->takes_steps && workload->chunk_tokens)
-        sm_warn("memory may run out: %s", text);
-    return true;
+    const Demand *unmet = tightest(demands, of_most);
+    size_t spare = of_most ? (size_t)omp_get_max_threads() * THREAD_ADDRESS_BYTES : 0;
+    return unmet ? describe(unmet, workload->max_step_tokens > 0)
+                 : describe_addresses(budget, footprints, spare);
 }
 
 bool sm_budget_check(const SmBudget *budget, const SmWorkload *workload, GError **error) {
-    return check_limits(budget, workload, error) ||
-           sm_fail_at(error, "%s: the model does not fit in memory: ", budget->model->path);
+    g_autofree char *shortage = find_shortage(budget, workload, false);
+    return !shortage || sm_bad_input(error, "%s: the model does not fit in memory: %s",
+                                     budget->model->path, shortage);
+}
+
+void sm_budget_warn(const SmBudget *budget, const SmWorkload *workload) {
+    g_autofree char *shortage = find_shortage(budget, workload, true);
+    if (shortage)
+        sm_warn("memory may run out: %s", shortage);
 }

@@ -23,8 +23,9 @@ typedef struct {
 
 SmFootprint sm_budget_footprint(const SmBudget *budget, const SmWorkload *workload, size_t rank);
 
-/* Refuses work that cannot fit. Once the data is known, it also warns of work that may not. */
+/* The first refuses work that cannot fit, and the second warns of work that may not. */
 bool sm_budget_check(const SmBudget *budget, const SmWorkload *workload, GError **error);
+void sm_budget_warn(const SmBudget *budget, const SmWorkload *workload);
 
 /* "1.5 GiB". The caller frees it. */
 char *sm_format_bytes(size_t n_bytes);

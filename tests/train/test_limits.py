@@ -93,12 +93,22 @@ def test_activations_count_by_the_real_windows(config, model):
 
 @pytest.mark.unsanitized
 def test_a_limit_on_address_space_refuses_only_what_passes_it(config, model):
-    capped("train", config, "-o", config.parent / "small", f"--set=chunk_tokens={2**20}", status=0)
+    done = capped(
+        "train", config, "-o", config.parent / "small", f"--set=chunk_tokens={2**20}", status=0
+    )
+    assert "warning: memory" not in done.stderr
     resize(model, BASE)
     for arguments in ([], ["--dry-run"]):
         message = capped_refusal(config, *arguments)
         assert size_after("ulimit -v allows", message) == 2**30
         assert 2 * 2**30 < size_after("needs at least", message) < 3 * 2**30
+
+
+@pytest.mark.unsanitized
+def test_a_run_that_may_not_fit_gets_a_warning(tmp_path, small_bert):
+    config = write_config(tmp_path, small_bert, {"vpe": sample_task("vpe", ["train"])}, steps=0)
+    done = capped("train", config, "-o", tmp_path / "run", "--set=threads=4", status=0)
+    assert re.search(r"warning: memory may run out: rank 0 .* up to .* ulimit -v", done.stderr)
 
 
 @pytest.mark.long
