@@ -75,9 +75,11 @@ static void give_up(const char *what) {
 }
 
 static bool poll_requests(MPI_Request *requests, size_t n_requests) {
+    /* MPICH's constant is the address 1, which GCC would take for an array that is too short. */
+    MPI_Status *volatile ignored = MPI_STATUSES_IGNORE;
     int done = 0;
     for (int i = 0; i < POLLS_PER_WAKE && !done; i++)
-        MPI_Testall((int)n_requests, requests, &done, MPI_STATUSES_IGNORE);
+        MPI_Testall((int)n_requests, requests, &done, ignored);
     return done;
 }
 
