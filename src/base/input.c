@@ -22,6 +22,7 @@ struct SmLines {
     size_t max_bytes; /* of a line */
     const char *kept; /* what the caller makes of the lines, or NULL */
     size_t n_kept_lines, n_kept_bytes;
+    bool has_one_mark;
     GError *fault;
 };
 
@@ -141,8 +142,13 @@ char *sm_lines_next(SmLines *lines) {
                       "lines end in a bare CR; save the file with LF or CRLF");
         return NULL;
     }
-    /* Files joined with cat keep their marks, so one may start any line. */
-    return g_str_has_prefix(line, BYTE_ORDER_MARK) ? line + strlen(BYTE_ORDER_MARK) : line;
+    bool has_mark =
+        (lines->number == 1 || !lines->has_one_mark) && g_str_has_prefix(line, BYTE_ORDER_MARK);
+    return has_mark ? line + strlen(BYTE_ORDER_MARK) : line;
+}
+
+void sm_lines_expect_one_mark(SmLines *lines) {
+    lines->has_one_mark = true;
 }
 
 void sm_lines_stop(SmLines *lines, GError *fault) {

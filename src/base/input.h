@@ -43,6 +43,10 @@ char *sm_lines_next(SmLines *lines);
  * Too many are then a fault. Each call starts a new count. */
 void sm_lines_keep(SmLines *lines, const char *what);
 
+/* By default any line may start with a byte-order mark, as in files joined with cat. After this
+ * only the first does, and a later one is text. */
+void sm_lines_expect_one_mark(SmLines *lines);
+
 /* Ends the reading with a fault, of which it takes ownership. */
 void sm_lines_stop(SmLines *lines, GError *fault);
 

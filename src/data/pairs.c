@@ -55,6 +55,8 @@ static bool read_whole(const char *path, SmIdSet *ids, SmArticleSink sink, void 
 }
 
 bool sm_pairs_read(const char *path, SmArticleSink sink, void *data, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return sm_bad_input(error, "%s: a folder, where a pairs file is needed", path);
     g_autoptr(SmIdSet) ids = sm_id_set_new();
     return (sm_path_is_json_lines(path) ? read_lines : read_whole)(path, ids, sink, data, error);
 }

@@ -163,8 +163,11 @@ bool sm_tokenizer_save(const SmTokenizer *tokenizer, const char *folder, GError 
                               cJSON_CreateStringArray(marks, G_N_ELEMENTS(marks)));
     g_autofree char *vocab_path = g_build_filename(folder, VOCAB_FILE, NULL);
     g_autofree char *config_path = g_build_filename(folder, CONFIG_FILE, NULL);
-    return sm_write_file(vocab_path, tokenizer->vocabulary->str, tokenizer->vocabulary->len,
-                         error) &&
+    /* Reading takes one byte-order mark off the file, so a first entry that has one needs two. */
+    const char *entries = tokenizer->vocabulary->str;
+    g_autofree char *text =
+        g_strconcat(g_str_has_prefix(entries, "\ufeff") ? "\ufeff" : "", entries, NULL);
+    return sm_write_file(vocab_path, text, strlen(text), error) &&
            sm_json_write(config_path, config, error);
 }
 

@@ -5,19 +5,29 @@
 
 #include <string.h>
 
+/* An id is a line's number, so only the last blank lines can be left out. */
+static void drop_last_blanks(GPtrArray *entries) {
+    while (entries->len > 0 && !*(char *)entries->pdata[entries->len - 1])
+        g_ptr_array_set_size(entries, (int)entries->len - 1);
+}
+
 static bool read_lines(const char *path, GPtrArray *entries, GError **error) {
     g_autoptr(SmLines) lines = sm_lines_open(path, error);
     if (!lines)
         return false;
     sm_lines_keep(lines, "the vocabulary");
-    size_t n_entries = 0; /* an id is a line's number, so only the last blank lines are left out */
-    for (char *line; (line = sm_lines_next(lines));) {
+    sm_lines_expect_one_mark(lines); /* without its mark, an entry would take another's place */
+    for (char *line; (line = sm_lines_next(lines));)
         g_ptr_array_add(entries, g_strdup(g_strchomp(line)));
-        if (*line)
-            n_entries = entries->len;
-    }
-    g_ptr_array_set_size(entries, (int)n_entries);
+    drop_last_blanks(entries);
     return sm_lines_finish(lines, error);
+}
+
+/* A trained model saves its entries as vocab.txt, so they must read back from there. */
+static char *as_line(const char *entry) {
+    g_autofree char *line = g_strchomp(g_strdup(entry));
+    bool is_kept = !*line || (strcmp(line, entry) == 0 && !strpbrk(line, "\r\n"));
+    return is_kept ? g_steal_pointer(&line) : NULL;
 }
 
 static bool read_model(const cJSON *model, GPtrArray *entries, GError **error) {
@@ -31,11 +41,13 @@ static bool read_model(const cJSON *model, GPtrArray *entries, GError **error) {
     cJSON_ArrayForEach (entry, ids) {
         double id = cJSON_GetNumberValue(entry);
         if (!(id >= 0 && id < entries->len) || entries->pdata[(size_t)id] ||
-            strpbrk(entry->string, "\r\n"))
-            return sm_bad_input(error, "entry '%s' is not one line with an id of its own below %u",
-                                entry->string, entries->len);
-        entries->pdata[(size_t)id] = g_strdup(entry->string);
+            !(entries->pdata[(size_t)id] = as_line(entry->string)))
+            return sm_bad_input(
+                error,
+                "entry '%s' must be one line that ends in no space, with an id of its own below %u",
+                entry->string, entries->len);
     }
+    drop_last_blanks(entries);
     return true;
 }
 

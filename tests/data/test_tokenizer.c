@@ -82,6 +82,11 @@ TEST(line_ends_do_not_change_a_vocabulary) {
     assert_string_equal(sm_tokenizer_digest(saved), sm_tokenizer_digest(clean));
 }
 
+TEST(an_entry_with_a_byte_order_mark_does_not_take_anothers_place) {
+    g_autoptr(SmTokenizer) tokenizer = load("marked", SPECIALS "the\n\ufeffthe\n", NULL, NULL);
+    assert_int_equal(sm_tokenizer_find(tokenizer, "the"), 4);
+}
+
 TEST(bad_files_are_named) {
     g_autoptr(GError) error = NULL;
     assert_null(load("partial", "[UNK]\n[SEP]\n", NULL, &error));
@@ -148,6 +153,7 @@ int main(void) {
         cmocka_unit_test(a_cased_vocabulary_keeps_case_and_the_export_says_so),
         cmocka_unit_test(the_config_sets_each_normalization),
         cmocka_unit_test(line_ends_do_not_change_a_vocabulary),
+        cmocka_unit_test(an_entry_with_a_byte_order_mark_does_not_take_anothers_place),
         cmocka_unit_test(bad_files_are_named),
         cmocka_unit_test(the_dev_questions_get_their_reference_ids),
     };
