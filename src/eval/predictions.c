@@ -171,7 +171,7 @@ static double round_score(double score) {
     return round(score * 1e5) / 1e5;
 }
 
-cJSON *sm_prediction_to_json(const SmPrediction *prediction) {
+static cJSON *to_json(const SmPrediction *prediction) {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "id", prediction->id);
     cJSON_AddStringToObject(json, "answer", prediction->answer);
@@ -195,7 +195,7 @@ static bool write_lines(const SmPredictions *predictions, const char *path, GErr
     if (!output)
         return false;
     for (guint i = 0; i < predictions->list->len; i++) {
-        g_autoptr(cJSON) json = sm_prediction_to_json(predictions->list->pdata[i]);
+        g_autoptr(cJSON) json = to_json(predictions->list->pdata[i]);
         g_autofree char *line = sm_json_print(json, false);
         fprintf(sm_output_stream(output), "%s\n", line);
     }

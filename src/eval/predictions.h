@@ -40,9 +40,6 @@ const SmPrediction *sm_predictions_find(const SmPredictions *predictions, const 
 /* The answer's place in the context; absent for no answer, for text alone, and for NULL. */
 SmSpan sm_prediction_span(const SmPrediction *prediction);
 
-/* One line of a .jsonl file. */
-cJSON *sm_prediction_to_json(const SmPrediction *prediction);
-
 /* A name that ends in .jsonl has a line per question; any other is SQuAD's {"id": "text"}. */
 SmPredictions *sm_predictions_read(const char *path, GError **error);
 bool sm_predictions_write(const SmPredictions *predictions, const char *path, GError **error);

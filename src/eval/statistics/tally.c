@@ -157,7 +157,7 @@ GPtrArray *sm_tallies_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)sm_tally_free);
 }
 
-double sm_tally_score(const SmTally *tally) {
+static double overall_score(const SmTally *tally) {
     double totals[SM_MAX_TALLY_WIDTH] = {0};
     for (size_t i = 0; i < tally->n_units * tally->width; i++)
         totals[i % tally->width] += tally->counts[i];
@@ -167,6 +167,6 @@ double sm_tally_score(const SmTally *tally) {
 SmMoments sm_tallies_moments(const GPtrArray *tallies) {
     SmMoments moments = {0};
     for (guint r = 0; r < tallies->len; r++)
-        sm_moments_add(&moments, sm_tally_score(tallies->pdata[r]));
+        sm_moments_add(&moments, overall_score(tallies->pdata[r]));
     return moments;
 }

@@ -33,8 +33,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmTally, sm_tally_free)
 /* An empty array of SmTally that frees them. */
 GPtrArray *sm_tallies_new(void);
 
-/* The score over all units. */
-double sm_tally_score(const SmTally *tally);
-
 /* Of the runs' scores. */
 SmMoments sm_tallies_moments(const GPtrArray *tallies);
