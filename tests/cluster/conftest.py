@@ -5,6 +5,19 @@ from pathlib import Path
 import pytest
 from cluster import Job, Reference, outcome_of, require
 from runs import SAMPLE, sample_task, train, write_config
+from sanitizers import SANITIZED
+
+# These tests repeat one run hundreds of times, and spanmix's own products, once sanitized, would
+# take half of that time. The tests of kernels and training check them.
+PRODUCTS = {"SPANMIX_PRODUCTS": "blas"} if SANITIZED else {}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def products():
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in PRODUCTS.items():
+            patch.setenv(name, value)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +65,7 @@ def reference(tmp_path_factory, small_bert):
         checkpoint_every=4,
         reproducible=True,
     )
-    train(config, folder / "run")
+    train(config, folder / "run", env=PRODUCTS)
     return Reference(config, outcome_of(folder / "run"))
 
 
