@@ -10,6 +10,8 @@
 /* A value takes cJSON 80 bytes or more, though its text may be two. */
 #define MAX_VALUES 150000000
 #define MAX_SETTINGS_BYTES ((size_t)4 << 20)
+/* cJSON reads every number as a double, in which 2^53 + 1 becomes 2^53. */
+#define MAX_EXACT_INTEGER (((int64_t)1 << 53) - 1)
 
 /* cJSON would silently end its string at such an escape. */
 static bool is_bad_escape(const char *c) {
@@ -91,7 +93,10 @@ cJSON *sm_json_read(const char *path, GError **error) {
 
 cJSON *sm_json_read_settings(const char *path, GError **error) {
     g_autofree char *text = sm_read_text_up_to(path, MAX_SETTINGS_BYTES, error);
-    return text ? sm_json_parse(text, path, 1, error) : NULL;
+    g_autoptr(cJSON) json = text ? sm_json_parse(text, path, 1, error) : NULL;
+    return json && (sm_json_check_unique_keys(json, error) || sm_fail_at(error, "%s: ", path))
+               ? g_steal_pointer(&json)
+               : NULL;
 }
 
 SmLines *sm_json_lines_open(const char *path, GError **error) {
@@ -114,10 +119,11 @@ cJSON *sm_json_lines_next(SmLines *lines) {
 
 char *sm_json_print(const cJSON *json, bool indented) {
     /* GLib and cJSON both allocate with malloc. */
-    char *text = indented ? cJSON_Print(json) : cJSON_PrintUnformatted(json);
+    g_autofree char *text = indented ? cJSON_Print(json) : cJSON_PrintUnformatted(json);
     if (!text)
         g_error("JSON passes 2 GiB or the memory while it is printed");
-    return text;
+    /* cJSON copies a string's bytes, and those of a path may be in any encoding. */
+    return g_utf8_validate(text, -1, NULL) ? g_steal_pointer(&text) : g_utf8_make_valid(text, -1);
 }
 
 bool sm_json_write(const char *path, const cJSON *json, GError **error) {
@@ -164,8 +170,8 @@ bool sm_json_integer(const cJSON *object, const char *key, int64_t min, int64_t 
     if (!member)
         return false;
     double number = member->valuedouble;
-    if (number != floor(number) || fabs(number) > 0x1p53 || (int64_t)number < min ||
-        (int64_t)number > max)
+    if (number != floor(number) || fabs(number) > (double)MAX_EXACT_INTEGER ||
+        (int64_t)number < min || (int64_t)number > max)
         return sm_bad_input(
             error, "\"%s\" must be a whole number from %" PRId64 " to %" PRId64 ", not %.15g", key,
             min, max, number);
@@ -177,7 +183,7 @@ char *sm_json_id(const cJSON *json, GError **error) {
     int64_t number;
     if (!cJSON_IsNumber(sm_json_get(json, "id")))
         return g_strdup(sm_json_string(json, "id", error));
-    if (!sm_json_integer(json, "id", 0, (int64_t)1 << 53, &number, error))
+    if (!sm_json_integer(json, "id", 0, MAX_EXACT_INTEGER, &number, error))
         return NULL;
     return g_strdup_printf("%" G_GINT64_FORMAT, number);
 }

@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 cJSON *sm_json_parse(const char *text, const char *path, size_t first_line, GError **error);
 cJSON *sm_json_read(const char *path, GError **error);
 
-/* The same for a file of settings, which has a far lower limit on its size. */
+/* The same for a file of settings, which has a far lower limit on its size and no key twice. */
 cJSON *sm_json_read_settings(const char *path, GError **error);
 
 /* JSON Lines. `next` passes over blank lines, and refuses a key that an object has twice; after it
@@ -24,7 +24,8 @@ cJSON *sm_json_lines_next(SmLines *lines);
 /* Writes the value atomically, indented, with a last newline. */
 bool sm_json_write(const char *path, const cJSON *json, GError **error);
 
-/* The value as text, which the caller frees with g_free. cJSON prints at most 2 GiB. */
+/* The value as text, which the caller frees with g_free. cJSON prints at most 2 GiB. Bytes that
+ * are not UTF-8 become U+FFFD. */
 char *sm_json_print(const cJSON *json, bool indented);
 
 /* The member with exactly this key, or NULL. `object` may be NULL or of any type. */
