@@ -1,5 +1,6 @@
 #include "base/h5_format.h"
 
+#include <stdlib.h>
 #include <zlib.h>
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "chunks are read and hashed as they are stored");
@@ -10,6 +11,12 @@ const char *__lsan_default_suppressions(void) {
     return "leak:libhdf5";
 }
 #endif
+
+/* The variable outranks H5Pset_file_locking, and a lock that fails would pass for a damaged file.
+ * This runs before any thread can read the environment. */
+__attribute__((constructor)) static void ignore_site_locking(void) {
+    unsetenv("HDF5_USE_FILE_LOCKING");
+}
 
 hid_t sm_h5_file_access_new(void) {
     H5dont_atexit(); /* after a failed close, HDF5's exit handler crashes */

@@ -104,7 +104,10 @@ char *sm_h5_get_string(SmH5File *file, const char *name, GError **error) {
 
 bool sm_h5_get_integer(SmH5File *file, const char *name, int64_t *value, GError **error) {
     g_auto(SmH5Handle) attribute = open_scalar_attribute(file, name);
-    return H5Aread(attribute, H5T_STD_I64LE, value) >= 0 || fail_to_read(file, name, error);
+    g_auto(SmH5Handle) type = H5Aget_type(attribute);
+    /* HDF5 would convert a float without a word, and drop its fraction. */
+    return (H5Tget_class(type) == H5T_INTEGER && H5Aread(attribute, H5T_STD_I64LE, value) >= 0) ||
+           fail_to_read(file, name, error);
 }
 
 struct SmH5Array {
