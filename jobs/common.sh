@@ -91,7 +91,7 @@ requeue() {
         say "$1 is unfinished, but Slurm does not answer; submit the job again"
     [[ $state == RUNNING ]] || exit 75
     say "$1 is unfinished; requeueing"
-    scontrol requeue "$(this_job)"
+    scontrol requeue "$(this_job)" || say "Slurm did not requeue the job; submit it again"
     exit 75
 }
 
@@ -101,8 +101,12 @@ train() {
     (($# >= 2)) || refuse "expected CONFIG.json RUN [OPTION]..."
     local config=$1 run=$2 left budget=() work_before was_finished=false status=0
     shift 2
+    # To either launcher, a lone colon ends the command and begins another.
+    [[ $config != : && $config != -* ]] || config=./$config
+    [[ $run != : ]] || run=./$run
     trap : USR1 # `scancel --full` signals this shell too, which must live to requeue
     enter_environment
+    unset SLURM_CLUSTERS # it could send squeue and scontrol to another cluster's job of this id
 
     left=$(seconds_left)
     if [[ -n $left ]]; then

@@ -67,3 +67,45 @@ def test_a_folder_that_slurm_cannot_log_to_is_refused(tmp_path):
     (tmp_path / "a\\b").mkdir()
     done = in_a_job('"$SPANMIX_JOBS/submit" train config.json run', tmp_path / "a\\b")
     assert done.returncode == 2 and "backslash" in done.stderr
+
+
+def stand_ins(folder, **scripts):
+    """The variables for a job in which these shell lines take the place of programs."""
+    (folder / "bin").mkdir()
+    for name, line in {"spanmix": "", "squeue": "echo RUNNING", **scripts}.items():
+        (folder / "bin" / name).touch(0o755)
+        (folder / "bin" / name).write_text(f"#!/bin/sh\n{line}\n")
+    path = f"{folder}/bin:{os.environ['PATH']}"
+    return {"PATH": path, "SPANMIX_BUILD": folder / "bin", "SLURM_JOB_ID": "7"}
+
+
+@pytest.mark.parametrize(
+    ("sbatch", "printed", "status"),
+    [("echo 12", "12\n", 0), ("echo '12;north'", "12\n", 0), ("exit 3", "", 3)],
+)
+def test_submit_prints_the_id_alone(tmp_path, sbatch, printed, status):
+    variables = stand_ins(tmp_path, sbatch=sbatch)
+    done = in_a_job('"$SPANMIX_JOBS/submit" train config.json run', tmp_path, **variables)
+    assert (done.stdout, done.returncode) == (printed, status)
+
+
+def test_a_job_that_may_not_be_requeued_ends_as_stopped(tmp_path):
+    variables = stand_ins(tmp_path, srun="exit 75", scontrol="exit 1")
+    done = in_a_job("train config.json run", tmp_path, **variables)
+    assert done.returncode == 75 and "submit it again" in done.stderr
+
+
+def test_a_job_requeues_itself_on_its_own_cluster(tmp_path):
+    variables = stand_ins(tmp_path, srun="exit 75", scontrol='echo "$@" on ${SLURM_CLUSTERS-own}')
+    done = in_a_job("train config.json run", tmp_path, SLURM_CLUSTERS="north", **variables)
+    assert done.stdout == "requeue 7 on own\n"
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+@pytest.mark.parametrize(
+    ("given", "passed"), [(": run", "./: -o run"), ("-c.json :", "./-c.json -o ./:")]
+)
+def test_no_path_is_taken_for_a_separator_or_an_option(tmp_path, launcher, given, passed):
+    variables = stand_ins(tmp_path, **{launcher: 'echo "$@"; exit 2'})
+    done = in_a_job(f"launcher={launcher}; train {given}", tmp_path, **variables)
+    assert done.stdout.endswith(f"spanmix train {passed}\n")
