@@ -290,6 +290,16 @@ TEST(small_files_cannot_ask_for_much_memory) {
     assert_refused(file_of(LITERAL("\xff\xff\xff\xff\0\0\0\0{}")), "cut short");
 }
 
+TEST(no_entry_of_a_zip_becomes_a_file) {
+    const char *const names[] = {scratch_path("entry"), "model/../entry"};
+    g_autofree char *before = g_get_current_dir();
+    assert_int_equal(chdir(scratch_path(".")), 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_refused(zip_of(names[i], LITERAL("hello")), "without data.pkl");
+    assert_int_equal(chdir(before), 0);
+    assert_false(g_file_test(scratch_path("entry"), G_FILE_TEST_EXISTS));
+}
+
 static const char *const damaged_formats[] = {"f16.safetensors", "f16-legacy.bin", "f16-zip.bin",
                                               "protocol4.bin"};
 
@@ -338,6 +348,7 @@ int main(void) {
         cmocka_unit_test(an_unknown_import_is_refused_by_name),
         cmocka_unit_test(other_files_are_told_apart),
         cmocka_unit_test(small_files_cannot_ask_for_much_memory),
+        cmocka_unit_test(no_entry_of_a_zip_becomes_a_file),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),
         cmocka_unit_test(changed_bytes_cause_no_crash),
     };
