@@ -13,6 +13,17 @@
 /* cJSON reads every number as a double, in which 2^53 + 1 becomes 2^53. */
 #define MAX_EXACT_INTEGER (((int64_t)1 << 53) - 1)
 
+/* Without memory, cJSON leaves a value out of the tree that is being built, and the rest would be
+ * written as if whole. So it allocates as GLib does, except while it parses or prints, where a
+ * failure is seen. Only the main thread uses cJSON. */
+__attribute__((constructor)) static void abort_without_memory(void) {
+    cJSON_InitHooks(&(cJSON_Hooks){g_malloc, g_free});
+}
+
+static void fail_without_memory(void) {
+    cJSON_InitHooks(NULL);
+}
+
 /* cJSON would silently end its string at such an escape. */
 static bool is_bad_escape(const char *c) {
     return c[1] == 'u' &&
@@ -69,8 +80,10 @@ cJSON *sm_json_parse(const char *text, const char *path, size_t first_line, GErr
         report(text, place, path, first_line, cause, error);
         return NULL;
     }
+    fail_without_memory();
     errno = 0;
     g_autoptr(cJSON) json = cJSON_ParseWithOpts(text, &place, false);
+    abort_without_memory();
     if (!json && errno == ENOMEM) { /* cJSON reports that as it does a syntax error */
         sm_fail(error, SM_ERROR_FAILED, "%s: not enough memory to parse it", path);
         return NULL;
@@ -117,13 +130,22 @@ cJSON *sm_json_lines_next(SmLines *lines) {
     return NULL;
 }
 
-char *sm_json_print(const cJSON *json, bool indented) {
+char *sm_json_try_print(const cJSON *json, bool indented) {
+    fail_without_memory();
     /* GLib and cJSON both allocate with malloc. */
     g_autofree char *text = indented ? cJSON_Print(json) : cJSON_PrintUnformatted(json);
+    abort_without_memory();
     if (!text)
-        g_error("JSON passes 2 GiB or the memory while it is printed");
+        return NULL;
     /* cJSON copies a string's bytes, and those of a path may be in any encoding. */
     return g_utf8_validate(text, -1, NULL) ? g_steal_pointer(&text) : g_utf8_make_valid(text, -1);
+}
+
+char *sm_json_print(const cJSON *json, bool indented) {
+    char *text = sm_json_try_print(json, indented);
+    if (!text)
+        g_error("JSON passes 2 GiB or the memory while it is printed");
+    return text;
 }
 
 bool sm_json_write(const char *path, const cJSON *json, GError **error) {

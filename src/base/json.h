@@ -28,6 +28,9 @@ bool sm_json_write(const char *path, const cJSON *json, GError **error);
  * are not UTF-8 become U+FFFD. */
 char *sm_json_print(const cJSON *json, bool indented);
 
+/* The same, but NULL if the text passes that size or the memory. */
+char *sm_json_try_print(const cJSON *json, bool indented);
+
 /* The member with exactly this key, or NULL. `object` may be NULL or of any type. */
 cJSON *sm_json_get(const cJSON *object, const char *key);
 

@@ -113,7 +113,7 @@ cJSON *sm_article_to_json(const SmArticle *article) {
 
 char *sm_article_print(const SmArticle *article, GError **error) {
     g_autoptr(cJSON) json = sm_article_to_json(article);
-    g_autofree char *text = cJSON_PrintUnformatted(json); /* NULL past 2 GiB */
+    g_autofree char *text = sm_json_try_print(json, false);
     if (text && strlen(text) <= SM_MAX_TEXT_BYTES)
         return g_steal_pointer(&text);
     sm_bad_input(error, "the article '%s' passes the limit of %zu MiB%s", article->title,

@@ -2,6 +2,11 @@
 #include "base/json.h"
 #include "support/check.h"
 
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 static char *id_of(const char *text, GError **error) {
     g_autoptr(cJSON) json = sm_json_parse(text, "f", 1, NULL);
     return sm_json_id(json, error);
@@ -31,11 +36,34 @@ TEST(what_is_written_reads_back_whatever_its_bytes) {
     assert_string_equal(sm_json_string(read, "é\ufffd", NULL), "caf\ufffd");
 }
 
+static void add_text_without_memory(void) {
+    cJSON *json = cJSON_CreateObject();
+    char *text = g_strnfill(64 << 20, 'x');
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_AS, &(struct rlimit){0, 0});
+    cJSON_AddStringToObject(json, "context", text);
+    _exit(0);
+}
+
+TEST(no_value_is_left_out_for_lack_of_memory) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* the sanitizer cannot work under a limit on addresses */
+#endif
+    int status;
+    pid_t child = fork();
+    if (child == 0)
+        add_text_without_memory();
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status) &&
+                (WTERMSIG(status) == SIGTRAP || WTERMSIG(status) == SIGABRT));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_numeric_id_is_exact_or_refused),
         cmocka_unit_test(settings_have_no_key_twice),
         cmocka_unit_test(what_is_written_reads_back_whatever_its_bytes),
+        cmocka_unit_test(no_value_is_left_out_for_lack_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
