@@ -120,6 +120,10 @@ bool sm_sweep_folder_check(const SmManifest *manifest, GError **error) {
 static bool write_if_changed(const char *folder, const char *name, const cJSON *json,
                              GError **error) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *text = cJSON_PrintUnformatted(json);
+    if (text && !g_utf8_validate(text, -1, NULL))
+        return sm_bad_input(error, "%s: the paths of a sweep's models and data must be UTF-8",
+                            path);
     g_autoptr(cJSON) present = sm_json_read(path, NULL);
     return cJSON_Compare(json, present, true) || sm_json_write(path, json, error);
 }

@@ -9,6 +9,7 @@ import h5py
 import pytest
 from program import ROOT, refusal, spanmix
 from runs import checkpoints_of, train, write_config
+from sweeps import write_experiment
 
 
 @pytest.fixture
@@ -39,3 +40,10 @@ def test_a_run_resumes_though_its_models_path_is_not_utf8(tmp_path, small_bert):
     assert model.endswith("caf\ufffd/model") and checkpoints_of(run)
     (run / "results.json").unlink()
     assert "resuming after step 2" in train(config, run).stderr
+
+
+def test_a_sweep_refuses_a_path_that_its_requests_cannot_hold(tmp_path, small_bert):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    shutil.copytree(small_bert, folder / "model")
+    experiment = write_experiment(folder, "model", ["vpe"])
+    assert "must be UTF-8" in refusal("sweep", experiment, "-o", tmp_path / "sweep")
