@@ -7,9 +7,9 @@ if(SPANMIX_CJSON_SOURCE)
   target_include_directories(cjson SYSTEM PUBLIC ${SPANMIX_CJSON_SOURCE})
   set(cjson_target cjson)
 else()
-  pkg_check_modules(CJSON IMPORTED_TARGET libcjson>=1.7.13)
+  pkg_check_modules(CJSON IMPORTED_TARGET libcjson>=1.7.15)
   if(NOT CJSON_FOUND)
-    message(FATAL_ERROR "cJSON 1.7.13 or later was not found. Install it, or unpack its source and "
+    message(FATAL_ERROR "cJSON 1.7.15 or later was not found. Install it, or unpack its source and "
       "configure with -DSPANMIX_CJSON_SOURCE=FOLDER.")
   endif()
   set(cjson_target PkgConfig::CJSON)
