@@ -110,3 +110,10 @@ static inline bool sm_span_equal(SmSpan a, SmSpan b) {
 static inline bool sm_span_contains(SmSpan outer, SmSpan inner) {
     return outer.start <= inner.start && inner.end <= outer.end;
 }
+
+/* Reading order: by start, and the longer first. */
+static inline int sm_span_compare(SmSpan a, SmSpan b) {
+    if (a.start != b.start)
+        return a.start < b.start ? -1 : 1;
+    return (a.end < b.end) - (a.end > b.end);
+}

@@ -16,13 +16,8 @@ static int compare_offsets(int32_t a, int32_t b) {
     return (a > b) - (a < b);
 }
 
-/* In reading order: by start, and the longer first. */
-static int compare_spans(SmSpan a, SmSpan b) {
-    return a.start != b.start ? compare_offsets(a.start, b.start) : compare_offsets(b.end, a.end);
-}
-
 static int compare_mentions(const void *a, const void *b) {
-    return compare_spans(((const SmMention *)a)->span, ((const SmMention *)b)->span);
+    return sm_span_compare(((const SmMention *)a)->span, ((const SmMention *)b)->span);
 }
 
 static SmSpan first_word(const Asking *asking, SmSpan span) {
@@ -119,7 +114,7 @@ static int compare_nearness(const void *a, const void *b, void *anaphor) {
     int32_t start = ((const SmSpan *)anaphor)->start;
     if (x.end > start || y.end > start || x.end == y.end)
         return (x.end > start) != (y.end > start) ? compare_offsets(x.end, y.end)
-                                                  : compare_spans(x, y);
+                                                  : sm_span_compare(x, y);
     return compare_offsets(y.end, x.end);
 }
 
