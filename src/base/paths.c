@@ -31,6 +31,10 @@ bool sm_path_check_unpacked(const char *output, GError **error) {
                         output);
 }
 
+char *sm_path_from(const char *folder, const char *path) {
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+}
+
 bool sm_path_is_json_lines(const char *path) {
     return has_ending(path, ".jsonl") || has_ending(path, ".jsonl.gz");
 }

@@ -1,5 +1,6 @@
 #include "experiment/experiment.h"
 
+#include "base/paths.h"
 #include "experiment/auxiliary.h"
 #include "experiment/variants.h"
 #include "train/config_stage.h"
@@ -39,18 +40,14 @@ static const SmSetting keys[] = {
     {0},
 };
 
-static char *path_from(const char *folder, const char *path) {
-    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
-}
-
 static char *folder_of(const char *path) {
     g_autofree char *working = g_get_current_dir();
-    g_autofree char *absolute = path_from(working, path);
+    g_autofree char *absolute = sm_path_from(working, path);
     return g_path_get_dirname(absolute);
 }
 
 static void anchor(cJSON *file, const char *folder) {
-    g_autofree char *path = cJSON_IsString(file) ? path_from(folder, file->valuestring) : NULL;
+    g_autofree char *path = cJSON_IsString(file) ? sm_path_from(folder, file->valuestring) : NULL;
     if (path)
         cJSON_SetValuestring(file, path);
 }
@@ -58,7 +55,7 @@ static void anchor(cJSON *file, const char *folder) {
 /* A model that is not found there is left as a hub id. */
 static void anchor_model(cJSON *config, const char *folder) {
     cJSON *model = sm_json_get(config, "model");
-    g_autofree char *path = cJSON_IsString(model) ? path_from(folder, model->valuestring) : NULL;
+    g_autofree char *path = cJSON_IsString(model) ? sm_path_from(folder, model->valuestring) : NULL;
     if (path && (model->valuestring[0] == '.' || g_file_test(path, G_FILE_TEST_EXISTS)))
         anchor(model, folder);
 }
@@ -78,7 +75,7 @@ static cJSON *read_base(const Fields *fields, GError **error) {
         sm_bad_input(error, "expected a config, or the path of one");
         return NULL;
     }
-    g_autofree char *path = path_from(fields->folder, fields->base->valuestring);
+    g_autofree char *path = sm_path_from(fields->folder, fields->base->valuestring);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(cJSON) base = sm_json_read_settings(path, error);
     if (!base || !sm_json_check_unique_keys(base, error))
@@ -97,7 +94,7 @@ static bool complete_variant(const Fields *fields, const cJSON *base, SmVariant 
     for (guint i = 0; i < fields->assignments->len; i++)
         if (!sm_override(config, fields->assignments->pdata[i], error))
             return false;
-    g_autofree char *data = path_from(fields->folder, fields->data ? fields->data : "");
+    g_autofree char *data = sm_path_from(fields->folder, fields->data ? fields->data : "");
     anchor_model(config, fields->folder);
     anchor_data(config, data);
     return true;
@@ -158,10 +155,10 @@ static bool add_target(const Fields *fields, SmExperiment *experiment, const cha
     const cJSON *labels = sm_json_get(fields->labels, name);
     if (!cJSON_IsObject(fields->labels) || (labels && !cJSON_IsString(labels)))
         return sm_bad_input(error, "\"labels\" must be an object with a path for each target");
-    g_autofree char *data = path_from(fields->folder, fields->data ? fields->data : "");
+    g_autofree char *data = sm_path_from(fields->folder, fields->data ? fields->data : "");
     SmTarget target = {(size_t)sm_task_index(experiment->task_names, name, NULL),
                        g_array_new(FALSE, FALSE, sizeof(SmTaskSet)),
-                       labels ? path_from(data, labels->valuestring) : NULL};
+                       labels ? sm_path_from(data, labels->valuestring) : NULL};
     g_array_append_val(experiment->targets, target);
     return sm_auxiliary_read(experiment, fields->auxiliary, &target, error) ||
            sm_fail_at(error, "auxiliary: ");

@@ -1,5 +1,6 @@
 #include "train/config.h"
 
+#include "base/paths.h"
 #include "train/config_encoder.h"
 #include "train/config_stage.h"
 
@@ -49,9 +50,7 @@ static const SmSetting run_keys[] = {
 /* Makes the string member an absolute path, in place. */
 static const char *resolve_path(cJSON *object, const char *key, const char *folder) {
     cJSON *member = sm_json_get(object, key);
-    const char *given = member->valuestring;
-    g_autofree char *path =
-        g_path_is_absolute(given) ? g_strdup(given) : g_build_filename(folder, given, NULL);
+    g_autofree char *path = sm_path_from(folder, member->valuestring);
     g_autofree char *real = realpath(path, NULL);
     return cJSON_SetValuestring(member, real ? real : path);
 }

@@ -1,6 +1,7 @@
 #include "data/corpora/conll.h"
 
 #include "base/input.h"
+#include "data/corpora/files.h"
 
 #include <string.h>
 

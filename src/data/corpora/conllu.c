@@ -1,6 +1,7 @@
 #include "data/corpora/conllu.h"
 
 #include "base/input.h"
+#include "data/corpora/files.h"
 #include "data/english.h"
 
 #include <string.h>

@@ -11,9 +11,21 @@ typedef struct {
     GPtrArray *paths;
 } Search;
 
+char *sm_file_name(const char *path) {
+    char *name = g_path_get_basename(path);
+    if (g_str_has_suffix(name, ".gz"))
+        *strrchr(name, '.') = '\0';
+    return name;
+}
+
+char *sm_file_stem(const char *path) {
+    g_autofree char *name = sm_file_name(path);
+    const char *dot = strrchr(name, '.');
+    return g_utf8_make_valid(name, dot && dot > name ? dot - name : -1);
+}
+
 static bool has_ending(const char *path, char **endings) {
-    g_autofree char *name =
-        g_strndup(path, strlen(path) - (g_str_has_suffix(path, ".gz") ? strlen(".gz") : 0));
+    g_autofree char *name = sm_file_name(path);
     for (char **ending = endings; *ending; ending++)
         if (g_str_has_suffix(name, *ending))
             return true;

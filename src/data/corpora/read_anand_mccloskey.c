@@ -1,4 +1,5 @@
 /* Sluices in the New York Times (Anand and McCloskey 2015), as Rønning's JSON Lines. */
+#include "data/corpora/files.h"
 #include "data/corpora/reader.h"
 #include "data/corpora/sluice.h"
 

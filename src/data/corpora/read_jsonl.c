@@ -1,6 +1,8 @@
 /* JSON Lines as Hugging Face's datasets write SQuAD: a question with its context a line. */
 #include "data/corpora/reader.h"
 
+#include "data/corpora/files.h"
+
 #include <string.h>
 
 /* Neighbouring lines with one title make an article, and those with one context a paragraph. */

@@ -6,6 +6,7 @@
  *     [The ^chain|<1] was rusty.
  */
 #include "data/corpora/anaphora.h"
+#include "data/corpora/files.h"
 #include "data/english.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 /* The MRQA 2019 shared task: a header line, then a context with its questions a line. */
+#include "data/corpora/files.h"
 #include "data/corpora/reader.h"
 #include "data/english.h"
 

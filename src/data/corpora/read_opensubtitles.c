@@ -1,4 +1,5 @@
 /* Sluices in film subtitles (Rønning, Hardt and Søgaard 2018): a few lines of dialogue a record. */
+#include "data/corpora/files.h"
 #include "data/corpora/reader.h"
 #include "data/corpora/sluice.h"
 

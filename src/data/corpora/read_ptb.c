@@ -1,4 +1,5 @@
 /* Bracketed constituency trees, streamed in blocks of sentences for quasi-bridging. */
+#include "data/corpora/files.h"
 #include "data/corpora/quasi_bridging.h"
 #include "data/corpora/reader.h"
 

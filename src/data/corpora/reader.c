@@ -28,12 +28,9 @@ static bool index_text_files(SmConversion *conversion, GError **error) {
     for (char **folder = conversion->options->text_folders; folder && *folder; folder++)
         if (!sm_files_find(*folder, "", paths, error))
             return false;
-    for (guint i = paths->len; i-- > 0;) { /* of two files with one name, the earlier wins */
-        char *name = g_path_get_basename(paths->pdata[i]);
-        if (g_str_has_suffix(name, ".gz"))
-            *strrchr(name, '.') = '\0';
-        g_hash_table_insert(conversion->text_files, name, g_strdup(paths->pdata[i]));
-    }
+    for (guint i = paths->len; i-- > 0;) /* of two files with one name, the earlier wins */
+        g_hash_table_insert(conversion->text_files, sm_file_name(paths->pdata[i]),
+                            g_strdup(paths->pdata[i]));
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "data/corpora/source.h"
 
+#include "data/corpora/files.h"
 #include "data/text.h"
 
 #include <string.h>
@@ -186,12 +187,4 @@ SmArticle *sm_source_article(const SmSource *source, const SmKind *kind) {
         g_array_append_val(document->mentions, mention);
     }
     return article;
-}
-
-char *sm_file_stem(const char *path) {
-    g_autofree char *name = g_path_get_basename(path);
-    if (g_str_has_suffix(name, ".gz"))
-        *strrchr(name, '.') = '\0';
-    const char *dot = strrchr(name, '.');
-    return g_utf8_make_valid(name, dot && dot > name ? dot - name : -1);
 }

@@ -87,6 +87,3 @@ SmArticle *sm_source_article(const SmSource *source, const SmKind *kind);
 
 /* "(" for "-LRB-" and so on; other words come back as they are. */
 const char *sm_treebank_plain(const char *form);
-
-/* The file's name without folder, ".gz" and extension, as valid UTF-8. */
-char *sm_file_stem(const char *path);
