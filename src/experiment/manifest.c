@@ -1,5 +1,7 @@
 #include "experiment/manifest.h"
 
+#include "train/run_folder.h"
+
 const char *const sm_role_names[SM_N_ROLES + 1] = {"single", "control",  "joint",
                                                    "staged", "transfer", NULL};
 const char *const sm_published_row_names[SM_N_PUBLISHED_ROWS + 1] = {"arm", "best_joint",
@@ -33,10 +35,9 @@ char *sm_manifest_path(const SmManifest *manifest, const char *relative) {
 
 char *sm_manifest_predictions_path(const SmManifest *manifest, const SmSweepArm *arm,
                                    size_t seed_index, SmSplit split) {
-    g_autofree char *name = g_strconcat(manifest->targets[arm->target].name, ".",
-                                        sm_split_names[split], ".jsonl", NULL);
-    return g_build_filename(manifest->folder, manifest->runs[arm->runs[seed_index]].folder,
-                            "predictions", name, NULL);
+    g_autofree char *folder =
+        sm_manifest_path(manifest, manifest->runs[arm->runs[seed_index]].folder);
+    return sm_run_predictions_path(folder, manifest->targets[arm->target].name, split);
 }
 
 char *sm_manifest_arm_label(const SmManifest *manifest, const SmSweepArm *arm) {

@@ -1,5 +1,7 @@
 #include "experiment/run_state.h"
 
+#include "train/run_folder.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -45,11 +47,11 @@ SmRunState sm_run_state_failed(const char *message) {
 }
 
 SmRunState sm_run_state_in(const char *folder) {
-    g_autofree char *results = g_build_filename(folder, "results.json", NULL);
+    g_autofree char *results = g_build_filename(folder, SM_RUN_RESULTS, NULL);
     if (g_file_test(results, G_FILE_TEST_EXISTS))
         return (SmRunState){.phase = SM_RUN_FINISHED};
 
-    g_autofree char *log = g_build_filename(folder, "log.jsonl", NULL);
+    g_autofree char *log = g_build_filename(folder, SM_RUN_LOG, NULL);
     g_autofree char *output = g_build_filename(folder, SM_RUN_OUTPUT, NULL);
     g_autofree char *failure = g_build_filename(folder, SM_RUN_FAILURE, NULL);
     g_autofree char *step = sm_last_line_with(log, "{\"step\":");

@@ -5,6 +5,7 @@
 #include "base/output.h"
 #include "base/stop.h"
 #include "experiment/child.h"
+#include "train/run_folder.h"
 
 #include <signal.h>
 
@@ -50,7 +51,7 @@ static void pass_warnings_on(Runner *runner, size_t run) {
 }
 
 static void tidy(const Runner *runner, size_t run) {
-    g_autofree char *checkpoints = g_build_filename(runner->folders[run], "checkpoints", NULL);
+    g_autofree char *checkpoints = g_build_filename(runner->folders[run], SM_RUN_CHECKPOINTS, NULL);
     if (runner->phases[run] == SM_RUN_FINISHED && runner->options->discards_checkpoints)
         sm_remove_tree(checkpoints);
 }

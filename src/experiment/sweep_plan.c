@@ -4,6 +4,7 @@
 #include "experiment/json_edit.h"
 #include "experiment/published.h"
 #include "experiment/request.h"
+#include "train/run_folder.h"
 
 #include <string.h>
 
@@ -279,7 +280,7 @@ cJSON *sm_sweep_plan_request(const SmSweepPlan *plan, size_t index) {
     sm_json_put(request, "seed", cJSON_CreateNumber((double)run->seed));
     if (run->after != SM_NO_INDEX) {
         g_autofree char *model =
-            g_build_filename("..", "..", runs[run->after].folder, "model", NULL);
+            g_build_filename("..", "..", runs[run->after].folder, SM_RUN_MODEL, NULL);
         sm_json_put(request, "model", cJSON_CreateString(model));
     }
     return request;

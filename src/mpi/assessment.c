@@ -73,7 +73,8 @@ static bool assess_whole_set(SmRun *run, SmTeam *team, size_t task, SmSplit spli
     if (!sm_inputs_dataset(run->inputs, stage, task, split) ||
         sm_json_get(scored, sm_split_names[split]))
         return true;
-    g_autofree char *path = sm_run_predictions_path(run, task, split);
+    g_autofree char *path =
+        sm_run_predictions_path(run->folder->path, run->config->tasks[task].name, split);
     g_autoptr(SmEvaluation) evaluation =
         sm_inputs_final_evaluation(run->inputs, task, split, error);
     return evaluation && predict_set(run, team, stage, task, split, evaluation, error) &&

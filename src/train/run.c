@@ -156,12 +156,6 @@ bool sm_run_save_model(SmRun *run, const SmReplica *replica, GError **error) {
                                  &trained, error);
 }
 
-char *sm_run_predictions_path(const SmRun *run, size_t task, SmSplit split) {
-    g_autofree char *name =
-        g_strconcat(run->config->tasks[task].name, ".", sm_split_names[split], ".jsonl", NULL);
-    return g_build_filename(run->folder->predictions, name, NULL);
-}
-
 /* The results come last, since they mark the run as finished. The log is written anew before them,
  * because the lines that were appended to it may not have reached the disk. */
 bool sm_run_finish(SmRun *run, GError **error) {

@@ -47,8 +47,5 @@ const float *sm_run_model_weights(const SmRun *run);
 bool sm_run_save_checkpoint(SmRun *run, GError **error);
 bool sm_run_save_model(SmRun *run, const SmReplica *replica, GError **error);
 
-/* Where a task's final predictions go. The caller frees the path. */
-char *sm_run_predictions_path(const SmRun *run, size_t task, SmSplit split);
-
 /* Writes state.results, which marks the run as finished. */
 bool sm_run_finish(SmRun *run, GError **error);

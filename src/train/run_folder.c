@@ -9,8 +9,15 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#define PREDICTIONS_FOLDER "predictions"
+
 /* A requeued job may start while its predecessor's ranks are still dying. */
 static const double LOCK_PATIENCE_S = 2;
+
+char *sm_run_predictions_path(const char *path, const char *task, SmSplit split) {
+    g_autofree char *name = g_strconcat(task, ".", sm_split_names[split], ".jsonl", NULL);
+    return g_build_filename(path, PREDICTIONS_FOLDER, name, NULL);
+}
 
 static bool exists(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
@@ -41,13 +48,13 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
     *folder = (SmRunFolder){
         .path = g_strdup(path),
         .config = g_build_filename(path, "config.json", NULL),
-        .log = g_build_filename(path, "log.jsonl", NULL),
-        .results = g_build_filename(path, "results.json", NULL),
+        .log = g_build_filename(path, SM_RUN_LOG, NULL),
+        .results = g_build_filename(path, SM_RUN_RESULTS, NULL),
         .results_table = g_build_filename(path, "results.md", NULL),
-        .checkpoints = g_build_filename(path, "checkpoints", NULL),
+        .checkpoints = g_build_filename(path, SM_RUN_CHECKPOINTS, NULL),
         .shards = g_build_filename(path, "shards", NULL),
-        .predictions = g_build_filename(path, "predictions", NULL),
-        .model = g_build_filename(path, "model", NULL),
+        .predictions = g_build_filename(path, PREDICTIONS_FOLDER, NULL),
+        .model = g_build_filename(path, SM_RUN_MODEL, NULL),
         .lock = g_build_filename(path, ".spanmix-lock", NULL),
         .owner = g_build_filename(path, ".spanmix-owner", NULL),
         .token = g_strdup_printf("%s process %d %s\n", g_get_host_name(), (int)getpid(), uuid),

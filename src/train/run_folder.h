@@ -1,6 +1,16 @@
 /* A run folder, held by one job at a time. */
 #pragma once
 #include "base/error.h"
+#include "train/config.h"
+
+/* The parts that a sweep looks at from outside. */
+#define SM_RUN_LOG "log.jsonl"
+#define SM_RUN_RESULTS "results.json"
+#define SM_RUN_CHECKPOINTS "checkpoints"
+#define SM_RUN_MODEL "model"
+
+/* A task's final predictions, in the run folder at `path`. The caller frees the result. */
+char *sm_run_predictions_path(const char *path, const char *task, SmSplit split);
 
 typedef struct {
     char *path;
