@@ -185,10 +185,7 @@ static bool name_trained_tasks(SmSurvey *survey, GError **error) {
     const SmConfig *config = survey->config;
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t task = 0; task < config->n_tasks; task++) {
-        bool is_drawn = false;
-        for (size_t stage = 0; stage < config->n_stages; stage++)
-            is_drawn |= config->stages[stage].schedule.draws[task];
-        if (is_drawn)
+        if (sm_config_draws(config, task))
             g_string_append_printf(names, "%s%s", names->len ? "+" : "", config->tasks[task].name);
         else if (config->tasks[task].paths[SM_SPLIT_TRAIN])
             return sm_bad_input(error, "no stage or schedule draws task '%s'",

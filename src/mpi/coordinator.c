@@ -84,13 +84,9 @@ static void warn_of_idle_ranks(const SmConfig *config) {
 }
 
 static void warn_of_untrained_heads(const SmConfig *config) {
-    for (size_t t = 0; config->heads == SM_HEADS_PER_TASK && t < config->n_tasks; t++) {
-        bool is_drawn = false;
-        for (size_t s = 0; s < config->n_stages; s++)
-            is_drawn |= config->stages[s].schedule.draws[t];
-        if (!is_drawn)
+    for (size_t t = 0; config->heads == SM_HEADS_PER_TASK && t < config->n_tasks; t++)
+        if (!sm_config_draws(config, t))
             sm_warn("no stage trains the head of task '%s'", config->tasks[t].name);
-    }
 }
 
 /* Memory is checked twice: before anything slow, and again when the windows' lengths are known. */

@@ -239,6 +239,13 @@ bool sm_config_keeps_best(const SmConfig *config) {
     return false;
 }
 
+bool sm_config_draws(const SmConfig *config, size_t task) {
+    for (size_t i = 0; i < config->n_stages; i++)
+        if (config->stages[i].schedule.draws[task])
+            return true;
+    return false;
+}
+
 const char *const *sm_config_heads(const SmConfig *config) {
     return config->task_names + (config->heads == SM_HEADS_PER_TASK ? 0 : config->n_tasks);
 }

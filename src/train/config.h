@@ -95,7 +95,8 @@ enum { SM_CONFIG_VERSION = 1, SM_MAX_THREADS = 1024 };
 size_t sm_config_max_length(const SmConfig *config);
 size_t sm_config_max_batch(const SmConfig *config);
 
-bool sm_config_keeps_best(const SmConfig *config); /* in any stage */
+bool sm_config_keeps_best(const SmConfig *config);         /* in any stage */
+bool sm_config_draws(const SmConfig *config, size_t task); /* likewise */
 
 /* The names of the span heads, as sm_encoder_new takes them, and the one that a task uses. */
 const char *const *sm_config_heads(const SmConfig *config);
