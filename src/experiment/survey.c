@@ -6,14 +6,14 @@
 #include "experiment/json_edit.h"
 #include "experiment/shard_store.h"
 #include "train/operations.h"
-#include "train/run.h"
+#include "train/run_model.h"
 #include "train/run_record.h"
 #include "train/steering.h"
 
 #include <string.h>
 
 typedef struct {
-    SmRun *run;                          /* never started: it holds the model's folder */
+    SmModelFolder *folder;
     const char *digest, *vectors_digest; /* the second may be NULL */
 } Model;
 
@@ -35,7 +35,7 @@ static void free_survey(void *data) {
 
 static void free_model(void *data) {
     Model *model = data;
-    sm_run_free(model->run);
+    sm_model_folder_free(model->folder);
     g_free(model);
 }
 
@@ -79,13 +79,14 @@ static const char *digest_model(SmSurveyor *surveyor, const char *path, GError *
     return digest;
 }
 
-/* Takes ownership of the config. Word vectors take long to read, and change nothing in a plan. */
-static bool fill_model(SmSurveyor *surveyor, Model *model, SmConfig *config, GError **error) {
+/* Word vectors take long to read, and change nothing in a plan, so this config does without. */
+static bool fill_model(SmSurveyor *surveyor, Model *model, const cJSON *request, GError **error) {
+    g_autoptr(SmConfig) config = read_config(surveyor, request, error);
     if (!config)
         return false;
     const char *vectors = g_steal_pointer(&config->word_vectors);
-    return (model->run = sm_run_new(config, error)) &&
-           (model->digest = digest_model(surveyor, model->run->model->path, error)) &&
+    return (model->folder = sm_run_model_open(config, error)) &&
+           (model->digest = digest_model(surveyor, model->folder->path, error)) &&
            (!vectors || (model->vectors_digest = digest_model(surveyor, vectors, error)));
 }
 
@@ -96,7 +97,7 @@ static const Model *open_model(SmSurveyor *surveyor, const SmVariant *variant, c
     if (model)
         return model;
     model = g_new0(Model, 1);
-    if (!fill_model(surveyor, model, read_config(surveyor, request, error), error)) {
+    if (!fill_model(surveyor, model, request, error)) {
         free_model(model);
         return NULL;
     }
@@ -123,9 +124,9 @@ static bool use_shards(SmSurveyor *surveyor, const Model *model, SmSurvey *surve
         for (SmSplit split = 0; split < SM_N_SPLITS; split++) {
             if (!task->paths[split])
                 continue;
-            const SmShards *shards = sm_shard_store_find(surveyor->shards, task->paths[split],
-                                                         model->run->model->tokenizer,
-                                                         &config->stages[0].windowing, error);
+            const SmShards *shards =
+                sm_shard_store_find(surveyor->shards, task->paths[split], model->folder->tokenizer,
+                                    &config->stages[0].windowing, error);
             if (!shards || !pin_shard_folder(surveyor, survey, task->paths[split], error))
                 return false;
             task->paths[split] = shards->path;
@@ -162,7 +163,7 @@ static void reword_shards(const SmConfig *config, GError **error) {
 
 static bool measure(const Model *model, SmSurvey *survey, GError **error) {
     const SmConfig *config = survey->config;
-    const SmModelFolder *folder = model->run->model;
+    const SmModelFolder *folder = model->folder;
     g_autoptr(SmInputs) inputs = sm_inputs_open(config, folder, "", error);
     if (!inputs || !sm_steering_check_metrics(config, inputs, error)) {
         reword_shards(config, error);
