@@ -72,7 +72,6 @@ static Location locate(const SmDataset *dataset, size_t field, size_t number) {
 
 typedef struct {
     SmShard *shard;
-    SmShardStart start;
     const SmShardQuestion *question;
     SmSlide slide;
     int32_t ordinal;
@@ -89,7 +88,6 @@ static Window find_window(const SmDataset *dataset, size_t index) {
     int32_t ordinal = (int32_t)at.row - question->first_window;
     SmRange pieces = sm_slide_pieces(slide, ordinal);
     return (Window){.shard = at.shard,
-                    .start = at.start,
                     .question = question,
                     .slide = slide,
                     .ordinal = ordinal,
@@ -122,8 +120,7 @@ SmArticleRange sm_dataset_article_range(const SmDataset *dataset, size_t article
     const int32_t *questions = at.shard->article_questions + at.row;
     int32_t first_window = at.shard->questions[questions[0]].first_window;
     int32_t end_window = at.shard->questions[questions[1]].first_window;
-    return (SmArticleRange){.first_question = at.start.question + (size_t)questions[0],
-                            .n_questions = (size_t)(questions[1] - questions[0]),
+    return (SmArticleRange){.n_questions = (size_t)(questions[1] - questions[0]),
                             .first_window = at.start.window + (size_t)first_window,
                             .n_windows = (size_t)(end_window - first_window)};
 }
@@ -198,12 +195,6 @@ static bool read_pieces(SmDataset *dataset, SmShard *shard, int32_t start, int32
     return true;
 }
 
-static size_t article_row(const Window *window) {
-    const SmShard *shard = window->shard;
-    return search_rows(shard->article_questions, sizeof(int32_t), shard->n_articles,
-                       (size_t)(window->question - shard->questions));
-}
-
 bool sm_dataset_read_place(SmDataset *dataset, size_t window_index, SmWindowPlace *place,
                            GError **error) {
     Window found = find_window(dataset, window_index);
@@ -214,10 +205,7 @@ bool sm_dataset_read_place(SmDataset *dataset, size_t window_index, SmWindowPlac
         return false;
     const SmPiece *pieces = (const SmPiece *)dataset->pieces->data;
     SmRange best = sm_slide_best_pieces(found.slide, found.ordinal);
-    *place = (SmWindowPlace){.article = found.start.article + article_row(&found),
-                             .question = found.start.question +
-                                         (size_t)(found.question - found.shard->questions),
-                             .ordinal = found.ordinal,
+    *place = (SmWindowPlace){.ordinal = found.ordinal,
                              .n_windows = found.slide.n_windows,
                              .n_tokens = found.n_tokens,
                              .context_start = found.context_start,
@@ -232,12 +220,13 @@ bool sm_dataset_read_place(SmDataset *dataset, size_t window_index, SmWindowPlac
 
 char *sm_dataset_question_id(SmDataset *dataset, size_t window_index, GError **error) {
     Window found = find_window(dataset, window_index);
-    size_t row = article_row(&found);
+    size_t question = (size_t)(found.question - found.shard->questions);
+    size_t row = search_rows(found.shard->article_questions, sizeof(int32_t),
+                             found.shard->n_articles, question);
     g_autoptr(SmArticle) article = sm_shard_read_article(found.shard, row, error);
     if (!article)
         return NULL;
-    ptrdiff_t number =
-        found.question - found.shard->questions - found.shard->article_questions[row];
+    size_t number = question - (size_t)found.shard->article_questions[row];
     for (SmParagraph **paragraph = (SmParagraph **)article->paragraphs->pdata;; paragraph++) {
         GPtrArray *questions = (*paragraph)->questions;
         if (number < questions->len)

@@ -43,7 +43,7 @@ const SmKind *sm_dataset_kind(const SmDataset *dataset);
 /* Questions are numbered in the order of the pairs file: by article, then by paragraph. Each has
  * at least one window, even with an empty context, and windows are numbered in the same order. */
 typedef struct {
-    size_t first_question, n_questions;
+    size_t n_questions;
     size_t first_window, n_windows;
 } SmArticleRange;
 
@@ -57,7 +57,6 @@ SmArticle *sm_dataset_read_article(SmDataset *dataset, size_t article, GError **
 
 /* Where a window lies, for turning its logits into text. */
 typedef struct {
-    size_t article, question;   /* numbered across the dataset */
     int32_t ordinal, n_windows; /* this window among its question's, from 0 */
     int32_t n_tokens;
     int32_t context_start; /* the position in the window of pieces[0] */

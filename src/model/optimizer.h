@@ -20,10 +20,9 @@ typedef struct {
     size_t index, count;
 } SmPart;
 
-/* The word table's gradient: its row i belongs to word words[i]. */
+/* The word table's gradient has a row for each of n_words words. */
 typedef struct {
     size_t n_words;
-    const int32_t *words;
     const int32_t *row_of_word; /* -1 for a word that has no gradient */
 } SmWordRows;
 

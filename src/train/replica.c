@@ -11,11 +11,10 @@ enum { BLOCK_FLOATS = 1 << 14 };
 static bool prepare_training(SmReplica *replica, GError **error) {
     const SmEncoder *encoder = replica->encoder;
     size_t size = encoder->params.size, n_words = encoder->vocabulary_size;
-    replica->words = g_new(int32_t, n_words);
     replica->row_of_word = g_new(int32_t, n_words);
     replica->gradient_rows =
         g_malloc_n(replica->options.max_examples, replica->options.max_length * sizeof(int32_t));
-    replica->word_rows = (SmWordRows){0, replica->words, replica->row_of_word};
+    replica->word_rows = (SmWordRows){0, replica->row_of_word};
     return (replica->optimizer =
                 sm_optimizer_new(&encoder->params, replica->kernels, replica->part, error)) &&
            (replica->gradients = sm_array_new(size * sizeof(float), "the gradients", error)) &&
@@ -59,7 +58,6 @@ void sm_replica_free(SmReplica *replica) {
     sm_array_free(replica->gradients);
     sm_array_free(replica->exact_sums);
     sm_array_free(replica->average);
-    g_free(replica->words);
     g_free(replica->row_of_word);
     g_free(replica->gradient_rows);
     g_free(replica);
@@ -129,10 +127,8 @@ void sm_replica_list_words(SmReplica *replica, const SmPlan *plan) {
     for (size_t i = 0; i < plan->size.n_tokens; i++) {
         int32_t word = plan->tokens[i];
         g_assert((size_t)word < vocabulary_size);
-        if (replica->row_of_word[word] < 0) {
-            replica->row_of_word[word] = (int32_t)n_words;
-            replica->words[n_words++] = word;
-        }
+        if (replica->row_of_word[word] < 0)
+            replica->row_of_word[word] = (int32_t)n_words++;
         replica->gradient_rows[i] = replica->row_of_word[word];
     }
     replica->word_rows.n_words = n_words;

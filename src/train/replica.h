@@ -35,7 +35,7 @@ typedef struct {
     float *average;       /* parallel to the weights, but without their word table; or NULL */
     bool average_is_live; /* from a stage's first update on */
     SmWordRows word_rows;
-    int32_t *words, *row_of_word, *gradient_rows;
+    int32_t *row_of_word, *gradient_rows;
 } SmReplica;
 
 /* Takes ownership of the encoder. `part` is the rank among all. */

@@ -1,9 +1,23 @@
 #include "data/corpora/conll.h"
 #include "support/check.h"
 
+/* The reader frees the document, so it is given an empty one in exchange. */
+static bool keep(SmSource *source, void *sources, G_GNUC_UNUSED GError **error) {
+    SmSource *kept = sm_source_new(""), empty = *kept;
+    *kept = *source;
+    *source = empty;
+    g_ptr_array_add(sources, kept);
+    return true;
+}
+
+static GPtrArray *try_to_load(const char *path, GError **error) {
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)sm_source_free);
+    return sm_conll_read(path, keep, sources, error) ? g_steal_pointer(&sources) : NULL;
+}
+
 static GPtrArray *load(const char *path) {
     g_autoptr(GError) error = NULL;
-    GPtrArray *sources = sm_conll_load(path, &error);
+    GPtrArray *sources = try_to_load(path, &error);
     assert_no_error(error);
     return sources;
 }
@@ -50,7 +64,7 @@ TEST(names_the_line_of_a_fault) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         GError *error = NULL;
-        assert_null(sm_conll_load(scratch_file("bad.conll", cases[i][0]), &error));
+        assert_null(try_to_load(scratch_file("bad.conll", cases[i][0]), &error));
         assert_bad_input(&error, cases[i][1]);
     }
 }

@@ -69,6 +69,22 @@ static const char *write_shards(const char *name, size_t shard_bytes) {
     return scratch_path(name);
 }
 
+static size_t article_of(const SmDataset *dataset, size_t window) {
+    for (size_t article = 0;; article++) {
+        SmArticleRange range = sm_dataset_article_range(dataset, article);
+        if (range.first_window <= window && window < range.first_window + range.n_windows)
+            return article;
+    }
+}
+
+static size_t question_of(const SmDataset *dataset, size_t window) {
+    for (size_t question = 0;; question++) {
+        SmQuestionShape shape = sm_dataset_question_shape(dataset, question);
+        if (shape.first_window <= window && window < shape.first_window + (size_t)shape.n_windows)
+            return question;
+    }
+}
+
 static bool describe_window(SmDataset *dataset, size_t index, GString *text, GError **error) {
     static const char *const roles[] = {"first", "other", "none", "impossible", "unusable"};
     SmWindow window;
@@ -82,8 +98,8 @@ static bool describe_window(SmDataset *dataset, size_t index, GString *text, GEr
     assert_int_equal(window.n_tokens, sm_dataset_window_length(dataset, index));
     assert_int_equal(window.has_first_answer, role == SM_WINDOW_FIRST_ANSWER);
     assert_int_equal(place.context_start + place.n_pieces + 1, window.n_tokens);
-    g_string_append_printf(text, "%zu.%zu.%d %s, %s:", place.article, place.question, place.ordinal,
-                           id, roles[role]);
+    g_string_append_printf(text, "%zu.%zu.%d %s, %s:", article_of(dataset, index),
+                           question_of(dataset, index), place.ordinal, id, roles[role]);
     for (int32_t i = 0; i < window.n_tokens; i++) {
         g_string_append_printf(text, " %s", sm_dataset_token_text(dataset, tokens[i]));
         int32_t piece = i - window.context_start;
@@ -137,8 +153,7 @@ TEST(articles_come_back_as_they_were) {
     g_autoptr(SmDataset) dataset =
         sm_dataset_open(write_shards("articles", 400), NULL, NULL, &WINDOWING, NULL);
     g_autoptr(GPtrArray) articles = sm_pairs_load(scratch_path("pairs.json"), NULL);
-    static const SmArticleRange ranges[] = {
-        {0, 0, 0, 0}, {0, 4, 0, 12}, {4, 0, 12, 0}, {4, 2, 12, 3}};
+    static const SmArticleRange ranges[] = {{0, 0, 0}, {4, 0, 12}, {0, 12, 0}, {2, 12, 3}};
     assert_int_equal(sm_dataset_n_articles(dataset), 4);
     for (size_t i = 0; i < 4; i++) {
         g_autoptr(SmArticle) article = sm_dataset_read_article(dataset, i, NULL);

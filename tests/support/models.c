@@ -110,9 +110,12 @@ float *dense_gradients(const SmReplica *replica) {
     const SmTensor *table = sm_params_tensor(&replica->encoder->params, 0);
     float *dense = copy_floats(replica->gradients, replica->encoder->params.size);
     memset(dense, 0, table->size * sizeof *dense);
-    for (size_t row = 0; row < replica->word_rows.n_words; row++)
-        memcpy(dense + (size_t)replica->word_rows.words[row] * table->width,
-               replica->gradients + row * table->width, table->width * sizeof *dense);
+    for (size_t word = 0; replica->word_rows.n_words && word < table->n_rows; word++) {
+        int32_t row = replica->word_rows.row_of_word[word];
+        if (row >= 0)
+            memcpy(dense + word * table->width, replica->gradients + (size_t)row * table->width,
+                   table->width * sizeof *dense);
+    }
     return dense;
 }
 

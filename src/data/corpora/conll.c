@@ -140,17 +140,3 @@ bool sm_conll_read(const char *path, SmSourceSink sink, void *data, GError **err
     }
     return false;
 }
-
-GPtrArray *sm_conll_load(const char *path, GError **error) {
-    g_autoptr(SmLines) lines = sm_lines_open(path, error);
-    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)sm_source_free);
-    while (lines) {
-        g_autoptr(SmSource) source = NULL;
-        if (!read_document(lines, &source, error))
-            return NULL;
-        if (!source)
-            return g_steal_pointer(&sources);
-        g_ptr_array_add(sources, g_steal_pointer(&source));
-    }
-    return NULL;
-}

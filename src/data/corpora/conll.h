@@ -5,6 +5,3 @@
 
 /* Passes on each document in order. One whose header has no name takes the file's. */
 bool sm_conll_read(const char *path, SmSourceSink sink, void *data, GError **error);
-
-/* All documents, as an array of SmSource that frees them. */
-GPtrArray *sm_conll_load(const char *path, GError **error);
