@@ -1,6 +1,8 @@
 /* An article as JSON. A field with nothing to say is left out, so plain SQuAD stays plain. */
 #include "data/pairs.h"
 
+#include "base/json_edit.h"
+
 #include <string.h>
 
 static cJSON *span_json(SmSpan span) {
@@ -12,15 +14,9 @@ static void add_span(cJSON *object, const char *key, SmSpan span) {
         cJSON_AddItemToObject(object, key, span_json(span));
 }
 
-static cJSON *add_object(cJSON *array) {
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddItemToArray(array, object);
-    return object;
-}
-
 static void add_answer(cJSON *question, const char *key, const SmAnswer *answer) {
     cJSON *answers = sm_json_get(question, key);
-    cJSON *json = add_object(answers ? answers : cJSON_AddArrayToObject(question, key));
+    cJSON *json = sm_json_append_object(answers ? answers : cJSON_AddArrayToObject(question, key));
     cJSON_AddStringToObject(json, "text", answer->text);
     if (sm_span_is_present(answer->span))
         cJSON_AddNumberToObject(json, "answer_start", answer->span.start);
@@ -68,7 +64,7 @@ static void encode_paragraph(cJSON *json, const SmParagraph *paragraph) {
     add_tags(json, paragraph->tags);
     cJSON *questions = cJSON_AddArrayToObject(json, "qas");
     for (guint i = 0; i < paragraph->questions->len; i++)
-        encode_question(add_object(questions), paragraph->questions->pdata[i]);
+        encode_question(sm_json_append_object(questions), paragraph->questions->pdata[i]);
 }
 
 static void encode_mention(cJSON *json, const SmMention *mention) {
@@ -92,7 +88,8 @@ static void encode_document(cJSON *json, const SmDocument *document) {
                              cJSON_CreateNumber(g_array_index(document->sentences, int32_t, i)));
     cJSON *mentions = cJSON_AddArrayToObject(json, "mentions");
     for (guint i = 0; i < document->mentions->len; i++)
-        encode_mention(add_object(mentions), &g_array_index(document->mentions, SmMention, i));
+        encode_mention(sm_json_append_object(mentions),
+                       &g_array_index(document->mentions, SmMention, i));
 }
 
 cJSON *sm_article_to_json(const SmArticle *article) {
@@ -105,7 +102,7 @@ cJSON *sm_article_to_json(const SmArticle *article) {
         cJSON_AddItemToObject(json, "dropped", cJSON_Duplicate(article->dropped, true));
     cJSON *paragraphs = cJSON_AddArrayToObject(json, "paragraphs");
     for (guint i = 0; i < article->paragraphs->len; i++)
-        encode_paragraph(add_object(paragraphs), article->paragraphs->pdata[i]);
+        encode_paragraph(sm_json_append_object(paragraphs), article->paragraphs->pdata[i]);
     if (article->document)
         encode_document(cJSON_AddObjectToObject(json, "document"), article->document);
     return json;

@@ -1,6 +1,7 @@
 #include "eval/predictions.h"
 
 #include "base/input.h"
+#include "base/json_edit.h"
 #include "base/output.h"
 #include "base/paths.h"
 
@@ -180,12 +181,11 @@ static cJSON *to_json(const SmPrediction *prediction) {
     cJSON *spans = cJSON_AddArrayToObject(json, "spans");
     for (guint i = 0; i < prediction->candidates->len; i++) {
         const SmCandidate *candidate = &g_array_index(prediction->candidates, SmCandidate, i);
-        cJSON *span = cJSON_CreateObject();
+        cJSON *span = sm_json_append_object(spans);
         cJSON_AddStringToObject(span, "text", candidate->text);
         cJSON_AddNumberToObject(span, "start", candidate->span.start);
         cJSON_AddNumberToObject(span, "end", candidate->span.end);
         cJSON_AddNumberToObject(span, "score", round_score(candidate->score));
-        cJSON_AddItemToArray(spans, span);
     }
     return json;
 }

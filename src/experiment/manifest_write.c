@@ -1,4 +1,4 @@
-#include "experiment/json_edit.h"
+#include "base/json_edit.h"
 #include "experiment/manifest.h"
 
 /* NULL and SM_NO_INDEX are left out. */

@@ -1,5 +1,6 @@
 #include "experiment/published.h"
 
+#include "base/json_edit.h"
 #include "base/log.h"
 #include "eval/scores.h"
 #include "experiment/auxiliary.h"
@@ -89,8 +90,7 @@ static bool read_figure(const SmExperiment *experiment, SmManifest *manifest, co
     g_autoptr(cJSON) inherited = cJSON_CreateObject();
     if (experiment->source)
         cJSON_AddStringToObject(inherited, "source", experiment->source);
-    cJSON *resolved = cJSON_CreateObject();
-    cJSON_AddItemToArray(manifest->json, resolved);
+    cJSON *resolved = sm_json_append_object(manifest->json);
     SmRole role;
     SmTaskSet auxiliary = 0;
     if (!sm_settings_check_keys(json, (const SmSetting *[]){keys, NULL}, error) ||

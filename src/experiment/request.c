@@ -1,6 +1,6 @@
 #include "experiment/request.h"
 
-#include "experiment/json_edit.h"
+#include "base/json_edit.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "experiment/survey.h"
 
+#include "base/json_edit.h"
 #include "base/output.h"
 #include "data/shard_format.h"
 #include "experiment/digest.h"
-#include "experiment/json_edit.h"
 #include "experiment/shard_store.h"
 #include "train/operations.h"
 #include "train/run_model.h"

@@ -1,7 +1,7 @@
 #include "experiment/sweep_plan.h"
 
+#include "base/json_edit.h"
 #include "experiment/digest.h"
-#include "experiment/json_edit.h"
 #include "experiment/published.h"
 #include "experiment/request.h"
 #include "train/run_folder.h"

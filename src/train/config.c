@@ -1,5 +1,6 @@
 #include "train/config.h"
 
+#include "base/json_edit.h"
 #include "base/paths.h"
 #include "train/config_encoder.h"
 #include "train/config_stage.h"
@@ -133,8 +134,7 @@ static bool read_stages(SmConfig *config, const cJSON *json, GError **error) {
     cJSON *list = cJSON_AddArrayToObject(config->resolved, "stages");
     const cJSON *stage;
     cJSON_ArrayForEach (stage, stages) {
-        cJSON *resolved = cJSON_CreateObject();
-        cJSON_AddItemToArray(list, resolved);
+        cJSON *resolved = sm_json_append_object(list);
         if (!check_keys(stage, (const SmSetting *[]){sm_stage_keys, NULL}, error) ||
             !sm_stage_read(stage, json, config, &config->stages[config->n_stages], resolved, error))
             return sm_fail_at(error, "stages.%zu: ", config->n_stages);

@@ -1,5 +1,7 @@
 #include "eval/inspection/inspection.h"
 
+#include "base/json_edit.h"
+
 #include <string.h>
 
 typedef struct {
@@ -77,8 +79,7 @@ static bool add_window(cJSON *windows, SmDataset *dataset, size_t index, GError 
     if (!sm_dataset_read_window(dataset, index, &window, ids, error) ||
         !sm_dataset_read_place(dataset, index, &place, error))
         return false;
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddItemToArray(windows, json);
+    cJSON *json = sm_json_append_object(windows);
     cJSON_AddStringToObject(json, "role",
                             sm_window_role_name(sm_dataset_window_role(dataset, index)));
     cJSON_AddNumberToObject(json, "start", place.n_pieces ? place.pieces[0].start_char : 0);

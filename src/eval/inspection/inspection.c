@@ -1,5 +1,6 @@
 #include "eval/inspection/inspection.h"
 
+#include "base/json_edit.h"
 #include "data/overlap.h"
 #include "data/text.h"
 #include "eval/inspection/ceiling.h"
@@ -37,8 +38,7 @@ static void report_lengths(cJSON *parent, const char *key, const Lengths *length
         size_t to = ((size_t)1 << b) - 1, from = (to + 1) / 2;
         if (to < lengths->min || from > lengths->max)
             continue;
-        cJSON *bin = cJSON_CreateObject();
-        cJSON_AddItemToArray(histogram, bin);
+        cJSON *bin = sm_json_append_object(histogram);
         add_count(bin, "from", from);
         add_count(bin, "to", to);
         add_count(bin, "count", lengths->bins[b]);

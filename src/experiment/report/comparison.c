@@ -1,6 +1,6 @@
 #include "experiment/report/comparison.h"
 
-#include "experiment/json_edit.h"
+#include "base/json_edit.h"
 
 cJSON *sm_comparison_new_report(const char *title, const SmReportOptions *options) {
     cJSON *report = cJSON_CreateObject();

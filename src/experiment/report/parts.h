@@ -1,7 +1,7 @@
 /* What the files that build and render a report share. */
 #pragma once
+#include "base/json_edit.h"
 #include "eval/table.h"
-#include "experiment/json_edit.h"
 #include "experiment/report/report.h"
 
 /* Reading a report. An absent member is "", NAN or NULL. */

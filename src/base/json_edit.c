@@ -1,4 +1,4 @@
-#include "experiment/json_edit.h"
+#include "base/json_edit.h"
 
 cJSON *sm_json_append_object(cJSON *array) {
     cJSON *object = cJSON_CreateObject();
