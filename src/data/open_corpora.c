@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/output.h"
 #include "data/download.h"
+#include "data/text.h"
 
 #include <string.h>
 
@@ -85,10 +86,6 @@ typedef struct {
     GPtrArray *documents; /* their names */
 } Fetch;
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool collect_documents(Fetch *fetch, const char *path, GError **error) {
     if (!fetch->corpus->document_pattern)
         return true;
@@ -100,7 +97,7 @@ static bool collect_documents(Fetch *fetch, const char *path, GError **error) {
     for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL))
         g_ptr_array_add(fetch->documents, g_match_info_fetch(match, 0));
-    g_ptr_array_sort(fetch->documents, compare_names);
+    g_ptr_array_sort(fetch->documents, sm_compare_strings);
     return true;
 }
 

@@ -53,6 +53,18 @@ SmSpan sm_text_trim(const SmText *text, SmSpan span) {
     return span;
 }
 
+gunichar sm_char_lower(gunichar c) {
+    if (c >= 0x2160 && c <= 0x216f) /* Roman numerals */
+        return c + 16;
+    if (c >= 0x24b6 && c <= 0x24cf) /* circled letters */
+        return c + 26;
+    return g_unichar_tolower(c);
+}
+
+int sm_compare_strings(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 int32_t sm_count_chars(const char *bytes) {
     return (int32_t)g_utf8_strlen(bytes, -1);
 }

@@ -25,6 +25,12 @@ bool sm_text_reads(const SmText *text, SmSpan span, const char *expected);
 /* The span without the white space at its edges. */
 SmSpan sm_text_trim(const SmText *text, SmSpan span);
 
+/* Lower case in any locale, for Roman numerals and circled letters too, which GLib leaves out. */
+gunichar sm_char_lower(gunichar c);
+
+/* For sorting an array of pointers to strings, by their bytes. */
+int sm_compare_strings(const void *a, const void *b);
+
 /* The number of code points in a string. */
 int32_t sm_count_chars(const char *bytes);
 

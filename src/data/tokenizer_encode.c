@@ -1,6 +1,8 @@
 /* Normalises a text and cuts it into word pieces. */
 #include "data/tokenizer_parts.h"
 
+#include "data/text.h"
+
 #include <string.h>
 
 enum { MAX_WORD_CHARS = 100 }; /* BERT makes a longer word [UNK] */
@@ -97,17 +99,11 @@ static void add_normalized(Word *word, gunichar c, int32_t origin) {
 }
 
 static void add_lower_case(Word *word, gunichar c, int32_t origin) {
-    /* g_utf8_strdown would depend on the locale, and g_unichar_tolower leaves out these: the
-     * dotted capital I, Roman numerals and circled letters. */
-    if (c == 0x130) {
+    if (c == 0x130) { /* the dotted capital I becomes two characters */
         add_normalized(word, 'i', origin);
         c = 0x307;
-    } else if (c >= 0x2160 && c <= 0x216f) {
-        c += 16;
-    } else if (c >= 0x24b6 && c <= 0x24cf) {
-        c += 26;
     }
-    add_normalized(word, g_unichar_tolower(c), origin);
+    add_normalized(word, sm_char_lower(c), origin);
 }
 
 static void add_visible(Word *word, gunichar c, int32_t origin) {

@@ -1,6 +1,7 @@
 #include "eval/match.h"
 
 #include "data/article.h"
+#include "data/text.h"
 #include "eval/compose.h"
 
 #include <stdlib.h>
@@ -21,12 +22,8 @@ static void append_lower(GString *out, gunichar before, gunichar c, gunichar aft
         g_string_append(out, "i\u0307");
     else if (c == 0x3a3 && is_cased(before) && !is_cased(after)) /* sigma at a word's end */
         g_string_append(out, "\u03c2");
-    else if (c >= 0x2160 && c <= 0x216f) /* Roman numerals */
-        g_string_append_unichar(out, c + 16);
-    else if (c >= 0x24b6 && c <= 0x24cf) /* circled letters */
-        g_string_append_unichar(out, c + 26);
     else
-        g_string_append_unichar(out, g_unichar_tolower(c));
+        g_string_append_unichar(out, sm_char_lower(c));
 }
 
 static char *lower(const char *text, bool keeps_punctuation) {
@@ -77,17 +74,13 @@ char *sm_match_normalize(const char *text) {
     return squeeze_spaces(normal);
 }
 
-static int compare_words(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Cuts the text up. The array, which ends with NULL, points into it. */
 static char **sorted_words(char *normal, size_t *n_words) {
     GPtrArray *words = g_ptr_array_new();
     char *rest;
     for (char *word = strtok_r(normal, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         g_ptr_array_add(words, word);
-    g_ptr_array_sort(words, compare_words);
+    g_ptr_array_sort(words, sm_compare_strings);
     *n_words = words->len;
     g_ptr_array_add(words, NULL);
     return (char **)g_ptr_array_free(words, FALSE);

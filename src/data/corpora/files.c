@@ -1,5 +1,7 @@
 #include "data/corpora/files.h"
 
+#include "data/text.h"
+
 #include <errno.h>
 #include <stdint.h>
 #include <string.h>
@@ -32,10 +34,6 @@ static bool has_ending(const char *path, char **endings) {
     return !*endings;
 }
 
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool search_below(Search *search, const char *path, bool is_top, GError **error) {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -55,7 +53,7 @@ static bool search_below(Search *search, const char *path, bool is_top, GError *
     for (const char *name; (name = g_dir_read_name(folder));)
         if (*name != '.')
             g_ptr_array_add(children, g_build_filename(path, name, NULL));
-    g_ptr_array_sort(children, compare_strings);
+    g_ptr_array_sort(children, sm_compare_strings);
     for (guint i = 0; i < children->len; i++)
         if (!search_below(search, children->pdata[i], false, error))
             return false;
