@@ -104,3 +104,7 @@ char *sm_format_duration(double seconds) {
         return g_strdup_printf("%ld min %02ld s", whole / 60, whole % 60);
     return g_strdup_printf("%ld h %02ld min", whole / 3600, whole % 3600 / 60);
 }
+
+char *sm_format_bytes(size_t n_bytes) {
+    return g_format_size_full(n_bytes, G_FORMAT_SIZE_IEC_UNITS);
+}

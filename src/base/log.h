@@ -18,3 +18,6 @@ double sm_now(void);
 
 /* "42 s", "3 min 05 s" or "2 h 10 min". The caller frees it. */
 char *sm_format_duration(double seconds);
+
+/* "1.5 GiB". The caller frees it. */
+char *sm_format_bytes(size_t n_bytes);

@@ -86,7 +86,7 @@ static void add_cost(GString *text, const SmSweepPlan *plan, const SmRunState *s
     double rate = sm_cost_measure_rate();
     g_autofree char *total = sm_format_duration(flops / rate);
     g_autofree char *longest = sm_format_duration(most_flops / rate);
-    g_autofree char *size = g_format_size_full((guint64)n_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *size = sm_format_bytes((size_t)n_bytes);
     g_string_append_printf(text,
                            "To do: %.0f updates, about %s of CPU time at %.0f GFLOP/s a CPU (the "
                            "longest run %s), and %s of disk.\n",

@@ -233,10 +233,7 @@ char *sm_slurm_submit(const SmManifest *manifest, const SmSlurmOptions *options,
     g_autofree char *log_option = script ? log_option_for(manifest->folder, error) : NULL;
     g_auto(GStrv) environment = environment_for(options->program);
     g_autoptr(GString) ids = g_string_new(NULL);
-    g_autoptr(SmTable) table = sm_table_new();
-    sm_table_row(table);
-    sm_table_text(table, "job");
-    sm_table_text(table, "for");
+    g_autoptr(SmTable) table = sm_table_with_header("job", "for");
     Submission submission = {manifest,   options, script, environment,
                              log_option, ids,     table,  find_max_array_runs()};
     return log_option && submit_all(&submission, error) ? sm_table_render(table, SM_TABLE_TEXT)

@@ -100,10 +100,6 @@ SmFootprint sm_budget_footprint(const SmBudget *budget, const SmWorkload *worklo
                          addresses_of(budget, workload, flat, rank)};
 }
 
-char *sm_format_bytes(size_t n_bytes) {
-    return g_format_size_full(n_bytes, G_FORMAT_SIZE_IEC_UNITS);
-}
-
 /* What all the ranks that share a pool need of it. */
 typedef struct {
     const SmMemoryPool *pool;

@@ -26,6 +26,3 @@ SmFootprint sm_budget_footprint(const SmBudget *budget, const SmWorkload *worklo
 /* The first refuses work that cannot fit, and the second warns of work that may not. */
 bool sm_budget_check(const SmBudget *budget, const SmWorkload *workload, GError **error);
 void sm_budget_warn(const SmBudget *budget, const SmWorkload *workload);
-
-/* "1.5 GiB". The caller frees it. */
-char *sm_format_bytes(size_t n_bytes);

@@ -53,13 +53,9 @@ static void add_task_row(SmTable *table, const SmSampler *sampler, const Simulat
 
 static void describe_stage(GString *text, const SmSampler *sampler, const Simulation *simulation,
                            size_t index) {
-    static const char *const header[] = {"task",   "windows", "0-20%", "20-40%", "40-60%",
-                                         "60-80%", "80-100%", "drawn", "passes"};
     const SmSchedule *schedule = &sampler->stage->schedule;
-    g_autoptr(SmTable) table = sm_table_new();
-    sm_table_row(table);
-    for (size_t i = 0; i < G_N_ELEMENTS(header); i++)
-        sm_table_text(table, header[i]);
+    g_autoptr(SmTable) table = sm_table_with_header("task", "windows", "0-20%", "20-40%", "40-60%",
+                                                    "60-80%", "80-100%", "drawn", "passes");
     for (size_t task = 0; task < schedule->n_tasks; task++)
         if (schedule->draws[task])
             add_task_row(table, sampler, simulation, task);

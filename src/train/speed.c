@@ -46,11 +46,7 @@ void sm_speed_log_profile(const SmSpeed *speed, const SmKernels *kernels, size_t
     double total = 0;
     for (SmPhase phase = 0; phase < SM_N_PHASES; phase++)
         total += speed->phase_seconds[phase];
-    g_autoptr(SmTable) table = sm_table_new();
-    sm_table_row(table);
-    sm_table_text(table, "phase on rank 0");
-    sm_table_text(table, "ms/step");
-    sm_table_text(table, "%");
+    g_autoptr(SmTable) table = sm_table_with_header("phase on rank 0", "ms/step", "%");
     for (SmPhase phase = 0; phase < SM_N_PHASES; phase++) {
         double seconds = speed->phase_seconds[phase];
         if (phase >= SM_PHASE_RECURRENCE && seconds == 0)
