@@ -16,7 +16,7 @@ struct SmOutput {
 
 bool sm_fail_to_write(const char *path, GError **error) {
     bool is_bad_path = errno == ENOTDIR || errno == EISDIR || errno == EACCES || errno == ENOENT ||
-                       errno == EROFS || errno == ENAMETOOLONG;
+                       errno == EROFS || errno == ENAMETOOLONG || errno == ELOOP || errno == EPERM;
     return sm_fail(error, is_bad_path ? SM_ERROR_INPUT : SM_ERROR_FAILED, "%s: cannot write: %s",
                    path, g_strerror(errno));
 }

@@ -54,7 +54,7 @@ SmSweepFolder *sm_sweep_folder_open(const char *path, GError **error) {
     g_autofree char *lock = g_build_filename(path, LOCK_FILE, NULL);
     if (g_mkdir_with_parents(path, 0777) != 0 ||
         (folder->lock_fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0) {
-        sm_bad_input(error, "%s: cannot write: %s", path, g_strerror(errno));
+        sm_fail_to_write(path, error);
         return NULL;
     }
     /* Any other failure means a file system without locks. Each run still guards its own folder. */

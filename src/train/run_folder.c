@@ -66,8 +66,7 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
 bool sm_run_folder_lock(SmRunFolder *folder, GError **error) {
     if (g_mkdir_with_parents(folder->path, 0777) != 0 ||
         (folder->lock_fd = open(folder->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
-        return sm_fail(error, errno == ENOSPC || errno == EDQUOT ? SM_ERROR_FAILED : SM_ERROR_INPUT,
-                       "%s: cannot write: %s", folder->path, g_strerror(errno));
+        return sm_fail_to_write(folder->path, error);
     double start = sm_now();
     /* Any other failure means a file system without locks, which the owner file covers. */
     while (flock(folder->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

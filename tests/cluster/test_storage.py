@@ -13,14 +13,16 @@ import h5py
 import numpy as np
 import pytest
 from cluster import Moment, checkpoint, log_line, namespace, outcome_of
-from program import spanmix, the_message
+from program import PROGRAM, refusal, spanmix, the_message
 from runs import (
     checkpoints_of,
     read_tensors,
+    sample_task,
     steps_of,
     train,
     write_tensors,
 )
+from sweeps import write_experiment
 
 NO_LOCKS = {"FAULT_NO_LOCKS": "1"}
 
@@ -83,6 +85,34 @@ def test_a_full_disk_is_named_and_loses_no_checkpoint(start, reference, disk, mo
     job = start(disk.path / "run", moment=moment, prefix=disk.prefix)
     job.hold()
     assert named in the_message(fill_and_recover(job, start, reference, disk))
+
+
+def writing_commands(folder, model):
+    experiment = write_experiment(folder, model)
+    return [
+        ("shard", sample_task("vpe")["dev"], "--model", model),
+        ("train", folder / "config.json"),
+        ("sweep", experiment),
+    ]
+
+
+def test_a_disk_without_room_for_a_folder_is_no_bad_input(tmp_path, small_bert):
+    path = tmp_path / "disk"
+    path.mkdir()
+    with namespace("mount") as mounts:
+        mounts.run("mount", "-t", "tmpfs", "-o", "nr_inodes=1", "tmpfs", path)
+        for words in writing_commands(tmp_path, small_bert):
+            command = [*mounts.prefix, PROGRAM, *words, "-o", path / "out"]
+            done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
+            assert "No space left on device" in the_message(done.stderr)
+            assert done.returncode == 1, words[0]
+
+
+def test_a_path_that_leads_in_a_circle_is_bad_input(tmp_path, small_bert):
+    link = tmp_path / "link"
+    link.symlink_to(link)
+    for words in writing_commands(tmp_path, small_bert):
+        assert "cannot write" in refusal(*words, "-o", link / "out")
 
 
 @pytest.mark.long
