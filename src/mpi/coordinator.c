@@ -121,7 +121,7 @@ cJSON *sm_coordinator_train(const SmTrainOptions *options, GError **error) {
     cJSON *results = train(&job, options, &fault) ? g_steal_pointer(&job.run->state.results) : NULL;
     if (fault && job.run)
         sm_run_give_up(job.run, &fault);
-    if (g_error_matches(fault, SM_ERROR, SM_ERROR_STOPPED))
+    if (fault && g_error_matches(fault, SM_ERROR, SM_ERROR_STOPPED))
         sm_fail(error, SM_ERROR_STOPPED, "%s; run the same command to go on", fault->message);
     else if (fault)
         g_propagate_error(error, g_steal_pointer(&fault));
