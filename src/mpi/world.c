@@ -20,11 +20,13 @@ static const double MAX_POLL_GAP_S = 0.5;
 static int rank, size = 1;
 static double timeout_s = 900;
 
-/* Alone, Open MPI would start a daemon, look for ssh and probe the network. */
+/* Alone, Open MPI would start a daemon, look for ssh and probe the network. It would also give all
+ * lone processes one folder in /tmp, which one removes while another is making it. */
 static void prepare_to_run_alone(void) {
     if (g_getenv("OMPI_COMM_WORLD_SIZE") || g_getenv("PMIX_RANK") || g_getenv("PMI_RANK"))
         return;
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);
 }

@@ -151,3 +151,8 @@ def test_a_config_saved_on_windows_is_the_same_config(config):
     config.write_bytes(b"\xef\xbb\xbf\r\n" + text.encode())
     train(config, config.parent / "my rün 🙂")
     assert weights_of(config.parent / "my rün 🙂") == weights_of(config.parent / "clean")
+
+
+def test_a_lone_rank_needs_no_folder_that_others_share(config):
+    not_a_folder = {"OMPI_MCA_orte_tmpdir_base": str(config)}
+    train(config, config.parent / "run", env=not_a_folder)
