@@ -87,13 +87,19 @@ def test_a_signal_during_sharding_stops_before_the_next_file(start, reference, r
     reference.resume(run)
 
 
-def test_a_signal_while_a_checkpoint_loads_keeps_it(start, reference, run):
+@pytest.mark.parametrize(
+    ("after", "message"),
+    [("", "stopped on request;"), (".spanmix-owner", "stopped after step 6;")],
+    ids=["first look", "loading"],
+)
+def test_a_signal_while_a_checkpoint_is_read_keeps_it(start, reference, run, after, message):
     train(reference.config, run, "--stop-after", 6, status=75)
     before = {path: path.read_bytes() for path in checkpoints_of(run)}
-    job = start(run, moment=Moment("pread", "/checkpoints/*"))
+    (run / ".spanmix-owner").unlink()  # the job writes it again just before it loads
+    job = start(run, moment=Moment("pread", "/checkpoints/*", after=after))
     os.kill(job.hold()[0], SIGTERM)
     job.release()
-    assert "stopped after step 6;" in job.finish(75)
+    assert message in job.finish(75)
     assert {path: path.read_bytes() for path in checkpoints_of(run)} == before
     reference.resume(run)
 
