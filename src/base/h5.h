@@ -49,6 +49,9 @@ SmH5File *sm_h5_open(const char *path, SmH5Format format, GError **error);
 void sm_h5_free(SmH5File *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmH5File, sm_h5_free)
 
+/* Refuses only a later version of the format. Any other file passes, even one that is damaged. */
+bool sm_h5_check_not_newer(const char *path, SmH5Format format, GError **error);
+
 /* The name of the file's format, which the caller frees. */
 char *sm_h5_format_name(const char *path, GError **error);
 

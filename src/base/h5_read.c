@@ -69,6 +69,11 @@ SmH5File *sm_h5_open(const char *path, SmH5Format format, GError **error) {
     return file && check_format(file, format, error) ? g_steal_pointer(&file) : NULL;
 }
 
+bool sm_h5_check_not_newer(const char *path, SmH5Format format, GError **error) {
+    g_autoptr(SmH5File) file = sm_h5_open(path, (SmH5Format){format.name, INT32_MAX}, NULL);
+    return !file || check_format(file, format, error);
+}
+
 void sm_h5_free(SmH5File *file) {
     if (!file)
         return;

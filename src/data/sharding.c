@@ -250,6 +250,9 @@ static bool check_replaceable(const char *folder, GError **error) {
         if (!has_shard_name(name) || g_file_test(path, G_FILE_TEST_IS_DIR))
             return sm_bad_input(error, "%s: holds '%s', which is not a shard; choose a new folder",
                                 folder, name);
+        bool is_manifest = strcmp(name, SM_MANIFEST_FILE) == 0;
+        if (!sm_h5_check_not_newer(path, is_manifest ? SM_MANIFEST_FORMAT : SM_SHARD_FORMAT, error))
+            return false;
         g_autofree char *format = sm_h5_format_name(path, NULL);
         is_ours |= format && g_str_has_prefix(format, SM_SHARD_FORMAT.name);
         /* Another writer may just have taken the file away. */

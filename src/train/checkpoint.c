@@ -155,16 +155,11 @@ bool sm_checkpoint_exists(const char *folder) {
 
 /* A damaged file is left for sm_checkpoint_load to report. */
 static bool preview_file(const char *path, size_t n_tasks, SmProgress *progress, GError **error) {
-    g_autoptr(SmH5File) file = sm_h5_open(path, (SmH5Format){FORMAT.name, INT32_MAX}, NULL);
-    int64_t version;
-    if (!file || !sm_h5_get_integer(file, "format_version", &version, NULL))
-        return true;
-    if (!sm_check_format_version((double)version, (int)FORMAT.version, error))
-        return sm_fail_at(error, "%s: ", path);
+    g_autoptr(SmH5File) file = sm_h5_open(path, FORMAT, NULL);
     SmProgress stored = {0};
-    if (read_progress(file, n_tasks, &stored, NULL))
+    if (file && read_progress(file, n_tasks, &stored, NULL))
         *progress = stored;
-    return true;
+    return file || sm_h5_check_not_newer(path, FORMAT, error);
 }
 
 bool sm_checkpoint_preview(const char *folder, size_t n_tasks, SmProgress *progress,

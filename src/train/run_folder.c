@@ -47,7 +47,7 @@ SmRunFolder *sm_run_folder_open(const char *path, GError **error) {
     g_autofree char *uuid = g_uuid_string_random();
     *folder = (SmRunFolder){
         .path = g_strdup(path),
-        .config = g_build_filename(path, "config.json", NULL),
+        .config = g_build_filename(path, SM_RUN_CONFIG, NULL),
         .log = g_build_filename(path, SM_RUN_LOG, NULL),
         .results = g_build_filename(path, SM_RUN_RESULTS, NULL),
         .results_table = g_build_filename(path, "results.md", NULL),

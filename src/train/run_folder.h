@@ -4,6 +4,7 @@
 #include "train/config.h"
 
 /* The parts that a sweep looks at from outside. */
+#define SM_RUN_CONFIG "config.json"
 #define SM_RUN_LOG "log.jsonl"
 #define SM_RUN_RESULTS "results.json"
 #define SM_RUN_CHECKPOINTS "checkpoints"

@@ -64,3 +64,11 @@ def test_every_command_refuses_a_newer_version(small_bert, tmp_path, command):
     (tmp_path / "model").symlink_to(ROOT / "tests/fixtures/tiny-bert")  # it has a span head
     write_config(tmp_path, small_bert, {"t": {"kind": "coref", "train": "shards"}})
     assert cause in refusal(*command.split(), cwd=tmp_path)
+
+
+@pytest.mark.parametrize("name", ["manifest.h5", "shard-00000.h5"])
+def test_newer_shards_are_not_replaced(small_bert, tmp_path, name):
+    folder = shutil.copytree(SHARDS, tmp_path / "shards")
+    cause, before = make_newer(folder, name), (folder / name).read_bytes()
+    assert cause in refusal("shard", PAIRS, "--model", small_bert, "-o", folder)
+    assert (folder / name).read_bytes() == before

@@ -57,6 +57,11 @@ def test_a_newer_sweep_is_refused_and_left_alone(stored):
     assert contents(stored) == before
 
 
+def test_a_newer_run_is_not_reported_on(stored):
+    write_json(runs_of(stored)[0] / "config.json", {"format_version": 2})
+    assert f"config.json: {NEWER}" in refusal("report", stored)
+
+
 def test_a_newer_experiment_is_refused_for_its_version_and_not_its_keys(tmp_path):
     newer = json.loads(EXPERIMENT.read_bytes()) | {"new_key": 1, "format_version": 2}
     path = write_json(tmp_path / "newer.json", newer)

@@ -2,6 +2,8 @@
 #include "base/log.h"
 #include "experiment/report/parts.h"
 #include "experiment/run_state.h"
+#include "train/run_folder.h"
+#include "train/run_record.h"
 
 #include <math.h>
 
@@ -71,6 +73,16 @@ static void check_predictions(const Sweep *sweep, const SmSweepArm *arm, size_t 
 
 static bool is_finished(const Sweep *sweep, const Arm *arm, size_t seed) {
     return sweep->states[arm->plan->runs[seed]].phase == SM_RUN_FINISHED;
+}
+
+static bool check_run_versions(const SmManifest *manifest, GError **error) {
+    for (size_t r = 0; r < manifest->n_runs; r++) {
+        g_autofree char *folder = sm_manifest_path(manifest, manifest->runs[r].folder);
+        g_autofree char *record = g_build_filename(folder, SM_RUN_CONFIG, NULL);
+        if (!sm_run_record_check_version(record, error))
+            return false;
+    }
+    return true;
 }
 
 static void add_runs(const Sweep *sweep) {
@@ -354,7 +366,7 @@ static bool check_all_used(const Sweep *sweep, GError **error) {
 
 cJSON *sm_report_sweep(const char *folder, const SmReportOptions *options, GError **error) {
     g_autoptr(SmManifest) manifest = sm_manifest_read(folder, error);
-    if (!manifest)
+    if (!manifest || !check_run_versions(manifest, error))
         return NULL;
     g_autoptr(cJSON) report = sm_comparison_new_report(manifest->title, options);
     g_autofree SmRunState *states = g_new(SmRunState, manifest->n_runs);
