@@ -171,6 +171,19 @@ bool sm_checkpoint_preview(const char *folder, size_t n_tasks, SmProgress *progr
     return true;
 }
 
+bool sm_checkpoint_all_foreign(const char *folder, const char *run_id) {
+    g_autoptr(GPtrArray) paths = list_newest_first(folder);
+    bool has_foreign = false;
+    for (size_t i = 0; i < paths->len; i++) {
+        g_autoptr(SmH5File) file = sm_h5_open(paths->pdata[i], FORMAT, NULL);
+        g_autofree char *stated = file ? sm_h5_get_string(file, "run_id", NULL) : NULL;
+        if (stated && strcmp(stated, run_id) == 0)
+            return false;
+        has_foreign |= stated != NULL;
+    }
+    return has_foreign;
+}
+
 bool sm_checkpoint_load(const char *folder, SmCheckpoint *checkpoint, GError **error) {
     g_autoptr(GPtrArray) paths = list_newest_first(folder);
     for (size_t i = 0; i < paths->len; i++) {

@@ -28,6 +28,9 @@ bool sm_checkpoint_exists(const char *folder);
 bool sm_checkpoint_preview(const char *folder, size_t n_tasks, SmProgress *progress,
                            GError **error);
 
+/* Whether some checkpoints state their run, and none of them this one. */
+bool sm_checkpoint_all_foreign(const char *folder, const char *run_id);
+
 /* Loads the newest whole checkpoint, and removes each damaged one after it with a warning. There
  * must be at least one file; it is an error if none is whole. */
 bool sm_checkpoint_load(const char *folder, SmCheckpoint *checkpoint, GError **error);

@@ -63,8 +63,16 @@ static bool identify(SmRun *run, SmReplica *replica, GError **error) {
     run->record = sm_run_record_new(run->config, run->model, replica->weights,
                                     replica->encoder->params.size, run->inputs);
     run->id = sm_run_record_id(run->record);
-    return !(run->is_finished || run->resumes) ||
-           sm_run_record_check(run->record, run->folder->config, error);
+    if (!run->is_finished && !run->resumes)
+        return true;
+    /* The stored record may itself be the config, and edited. Only the checkpoints show that. */
+    return sm_run_record_check(run->record, run->folder->config, error) &&
+           (!sm_checkpoint_all_foreign(run->folder->checkpoints, run->id) ||
+            sm_bad_input(
+                error,
+                "%s: it was edited, or the checkpoints belong to a run with another config "
+                "or other data; change it back, or train into another folder",
+                run->folder->config));
 }
 
 static bool attach_state(SmRun *run, SmReplica *replica, GError **error) {

@@ -156,3 +156,16 @@ def test_a_config_saved_on_windows_is_the_same_config(config):
 def test_a_lone_rank_needs_no_folder_that_others_share(config):
     not_a_folder = {"OMPI_MCA_orte_tmpdir_base": str(config)}
     train(config, config.parent / "run", env=not_a_folder)
+
+
+@pytest.mark.parametrize(("options", "status"), [([], 0), (["--stop-after=1"], 75)])
+def test_a_runs_own_config_after_an_edit(config, options, status):
+    run = config.parent / "run"
+    train(config, run, *options, status=status)
+    record = (run / "config.json").read_text()
+    (run / "config.json").write_text(json.dumps({**json.loads(record), "learning_rate": 0.5}))
+    assert "config.json: it was edited" in the_message(
+        train(run / "config.json", run, status=2).stderr
+    )
+    (run / "config.json").write_text(record)
+    train(run / "config.json", run)
