@@ -1,6 +1,7 @@
 #include "train/config.h"
 
 #include "base/json_edit.h"
+#include "base/log.h"
 #include "base/paths.h"
 #include "train/config_encoder.h"
 #include "train/config_stage.h"
@@ -176,10 +177,24 @@ static bool read_config(SmConfig *config, cJSON *json, const char *folder, GErro
                         sm_config_max_length(config));
 }
 
+/* The config in a staged run's folder has every key in every stage. */
+static void warn_if_overridden(const cJSON *stages, const char *assignment) {
+    g_autofree char *key = g_strndup(assignment, strcspn(assignment, ".="));
+    bool is_overridden = cJSON_IsArray(stages) && stages->child;
+    const cJSON *stage;
+    cJSON_ArrayForEach (stage, stages)
+        is_overridden &= sm_stage_overrides(stage, key);
+    if (is_overridden)
+        sm_warn("setting \"%s\" changes no stage, since each has its own; set \"stages.0.%s\" and "
+                "so on",
+                key, key);
+}
+
 bool sm_config_assign(cJSON *json, const char *assignment, GError **error) {
     static const char stages[] = "stages.";
     if (!sm_settings_assign(json, assignment, error))
         return false;
+    warn_if_overridden(sm_json_get(json, "stages"), assignment);
     if (!g_regex_match_simple("^(stages\\.[0-9]+\\.)?epochs=", assignment, G_REGEX_RAW, 0))
         return true;
     if (g_str_has_prefix(assignment, stages))

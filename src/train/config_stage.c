@@ -126,6 +126,11 @@ static cJSON *reopen(cJSON *resolved, const char *key, cJSON **given) {
     return object;
 }
 
+bool sm_stage_overrides(const cJSON *json, const char *key) {
+    return sm_json_get(json, key) || (strcmp(key, "steps") == 0 && sm_json_get(json, "epochs")) ||
+           (strcmp(key, "epochs") == 0 && cJSON_IsNumber(sm_json_get(json, "steps")));
+}
+
 /* References to the top level's members. A stage's own "epochs" outranks the "steps" there. */
 static cJSON *inheritance_of(const cJSON *json, const cJSON *base) {
     cJSON *inherited = cJSON_CreateObject(), *member;

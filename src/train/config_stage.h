@@ -9,3 +9,6 @@ extern const SmSetting sm_stage_keys[];
  * config's tasks are already read. */
 bool sm_stage_read(const cJSON *json, const cJSON *base, const SmConfig *config, SmStage *stage,
                    cJSON *resolved, GError **error);
+
+/* Whether a stage's own keys leave the top level's `key` without effect on it. */
+bool sm_stage_overrides(const cJSON *json, const char *key);

@@ -169,3 +169,19 @@ def test_a_runs_own_config_after_an_edit(config, options, status):
     )
     (run / "config.json").write_text(record)
     train(run / "config.json", run)
+
+
+@pytest.mark.parametrize(
+    ("second_stage", "setting", "is_overridden"),
+    [
+        ({"seed": 2}, "seed=3", True),
+        ({}, "seed=3", False),
+        ({"epochs": 1}, "steps=1", True),
+        ({"steps": 1}, "epochs=1", True),
+        ({"steps": None}, "epochs=1", False),
+    ],
+)
+def test_a_setting_that_no_stage_inherits(config, second_stage, setting, is_overridden):
+    stages = json.dumps([{"seed": 1, "steps": 1}, second_stage])
+    done = launch("train", config, "--dry-run", f"--set=stages={stages}", f"--set={setting}")
+    assert ("changes no stage" in done.stderr) == is_overridden
