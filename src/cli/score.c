@@ -40,13 +40,21 @@ static void clear_request(Request *request) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
+static bool fail_without_gold(const Request *request, const SmKind *kind, GError **error) {
+    g_autoptr(SmGold) swapped = sm_gold_load(request->predictions, kind, NULL);
+    if (swapped)
+        g_prefix_error(error, "the pairs go before the predictions; ");
+    return false;
+}
+
 static bool score_pairs(const Request *request, cJSON **report, GError **error) {
     const SmKind *kind = NULL;
     if (request->kind && !(kind = sm_kind_find(request->kind, error)))
         return false;
     g_autoptr(SmGold) gold = sm_gold_load(request->gold, kind, error);
-    g_autoptr(SmScores) scores =
-        gold ? sm_scores_load(gold, request->gold, request->predictions, error) : NULL;
+    if (!gold)
+        return fail_without_gold(request, kind, error);
+    g_autoptr(SmScores) scores = sm_scores_load(gold, request->gold, request->predictions, error);
     if (!scores)
         return false;
     g_autoptr(GPtrArray) slicings = sm_slicings_new();

@@ -70,8 +70,11 @@ bool sm_command_sweep(int argc, char **argv, GError **error) {
          "Pass an option to sbatch; may be repeated", "OPTION"},
         {0},
     };
-    if (!sm_command_parse(&usage, entries, &argc, &argv, error) ||
-        ((status || !dry_run) && !sm_command_require(folder, "-o DIR", error)))
+    if (!sm_command_parse(&usage, entries, &argc, &argv, error))
+        return false;
+    if (status && !folder && argc > 1 && g_file_test(argv[1], G_FILE_TEST_IS_DIR))
+        folder = g_strdup(argv[1]);
+    if ((status || !dry_run) && !sm_command_require(folder, "-o DIR", error))
         return false;
     if (status)
         return print_state(folder, error);

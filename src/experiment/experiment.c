@@ -78,7 +78,7 @@ static cJSON *read_base(const Fields *fields, GError **error) {
     g_autofree char *path = sm_path_from(fields->folder, fields->base->valuestring);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(cJSON) base = sm_json_read_settings(path, error);
-    if (!base || !sm_json_check_unique_keys(base, error))
+    if (!base)
         return NULL;
     anchor_model(base, folder);
     if (!fields->data)

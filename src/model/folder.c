@@ -31,6 +31,9 @@ static bool check_vocabulary(const SmModelFolder *folder, GError **error) {
 static bool check_architecture(const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, "config.json", NULL);
     g_autoptr(cJSON) config = sm_json_read_settings(path, NULL);
+    if (sm_json_get(config, "provenance") && sm_json_get(config, "tasks"))
+        return sm_bad_input(error, "%s: a run folder; once finished, its model is in model/ there",
+                            folder);
     const char *name = sm_encoder_model_type(config, error);
     return (name && sm_encoder_type_find(name, error)) || sm_fail_at(error, "%s: ", path);
 }
@@ -84,8 +87,7 @@ SmModelFolder *sm_model_folder_open(const char *model, GError **error) {
     folder->config = sm_json_read_settings(config_path, error);
     if (!folder->config)
         return NULL;
-    if (!sm_json_check_unique_keys(folder->config, error) ||
-        !sm_model_folder_measure(folder, error)) {
+    if (!sm_model_folder_measure(folder, error)) {
         g_prefix_error(error, "%s: ", config_path);
         return NULL;
     }

@@ -118,6 +118,8 @@ static bool check_keys(const cJSON *json, const SmSetting *const *tables, GError
         return sm_bad_input(error,
                             "\"doc_stride\" is the step between windows in BERT's first scripts, "
                             "but their overlap in run_qa.py; set the step as \"window_step\"");
+    if (sm_json_get(json, "base") && sm_json_get(json, "targets"))
+        return sm_bad_input(error, "this is an experiment; run it with `spanmix sweep`");
     return sm_settings_check_keys(json, tables, error);
 }
 
