@@ -98,6 +98,18 @@ static void add_cost(GString *text, const SmSweepPlan *plan, const SmRunState *s
                                elapsed);
 }
 
+static void add_memory(GString *text, const SmSweepPlan *plan, const SmRunState *states) {
+    size_t most = 0;
+    for (size_t i = 0; i < plan->manifest->n_runs; i++) {
+        const SmSurvey *survey = plan->surveys->pdata[i];
+        if (states[i].phase != SM_RUN_FINISHED)
+            most = MAX(most, survey->memory_bytes);
+    }
+    g_autofree char *size = sm_format_bytes(most);
+    if (most > 0)
+        g_string_append_printf(text, "Expected memory: up to %s for a run on one rank.\n", size);
+}
+
 static SmRunState *states_of(const SmManifest *manifest) {
     SmRunState *states = g_new0(SmRunState, manifest->n_runs);
     for (size_t i = 0; manifest->folder && i < manifest->n_runs; i++)
@@ -111,6 +123,7 @@ char *sm_overview_of_plan(const SmSweepPlan *plan, bool keeps_checkpoints, size_
     add_arms(text, plan->manifest, states);
     add_counts(text, plan->manifest, states);
     add_cost(text, plan, states, keeps_checkpoints, n_cpus);
+    add_memory(text, plan, states);
     return g_string_free(text, FALSE);
 }
 

@@ -5,6 +5,7 @@
 #include "data/shard_format.h"
 #include "experiment/digest.h"
 #include "experiment/shard_store.h"
+#include "train/budget.h"
 #include "train/operations.h"
 #include "train/run_model.h"
 #include "train/run_record.h"
@@ -178,6 +179,7 @@ static bool measure(const Model *model, SmSurvey *survey, GError **error) {
         survey->flops += sm_operations_of_training(inputs, stage, encoder->cost) +
                          sm_operations_of_evaluating(inputs, stage, encoder->cost);
     survey->n_weight_bytes = (double)(encoder->params.size * sizeof(float));
+    survey->memory_bytes = sm_budget_most_alone(config, folder, encoder);
     return true;
 }
 

@@ -12,7 +12,8 @@ typedef struct {
     int64_t seed;                      /* that the config gave, or the default */
     int64_t n_updates, n_last_updates; /* in all stages, and in the last */
     double flops, n_weight_bytes;
-    SmConfig *config; /* its tasks name the shard folders from here */
+    size_t memory_bytes; /* the most that it takes on one rank */
+    SmConfig *config;    /* its tasks name the shard folders from here */
 } SmSurvey;
 
 typedef struct SmSurveyor SmSurveyor;

@@ -39,7 +39,7 @@ static SmTeam *team_for(const SmRun *run) {
         .chunk_tokens = (size_t)config->chunk_tokens,
         .average_decay = config->weight_averaging,
         .threads = (int)config->threads,
-        .fixed_chunks = config->reproducible ? (size_t)config->reproducible_chunks : 0,
+        .fixed_chunks = sm_config_fixed_chunks(config),
         .fixed_tiles = config->reproducible ? (size_t)config->reproducible_tiles : 0});
 }
 

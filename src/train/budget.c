@@ -100,6 +100,22 @@ SmFootprint sm_budget_footprint(const SmBudget *budget, const SmWorkload *worklo
                          addresses_of(budget, workload, flat, rank)};
 }
 
+size_t sm_budget_most_alone(const SmConfig *config, const SmModelFolder *model,
+                            SmEncoder *encoder) {
+    SmAllowance allowance = sm_allowance_read("/");
+    SmBudget budget = {
+        .model = model,
+        .encoder = encoder,
+        .options = {.exact_sums = config->reproducible, .average_decay = config->weight_averaging},
+        .n_ranks = 1,
+        .allowances = &allowance};
+    SmPlannerOptions planning = {.n_ranks = 1,
+                                 .chunk_tokens = (size_t)config->chunk_tokens,
+                                 .chunk_multiple = sm_config_fixed_chunks(config)};
+    g_auto(SmWorkload) workload = sm_workload_of(config, &(SmProgress){0}, NULL, &planning);
+    return most_of(&budget, &workload, flat_of(&encoder->params), 0);
+}
+
 /* What all the ranks that share a pool need of it. */
 typedef struct {
     const SmMemoryPool *pool;

@@ -23,6 +23,9 @@ typedef struct {
 
 SmFootprint sm_budget_footprint(const SmBudget *budget, const SmWorkload *workload, size_t rank);
 
+/* The upper figure for a whole run on one rank, beside what this process already holds. */
+size_t sm_budget_most_alone(const SmConfig *config, const SmModelFolder *model, SmEncoder *encoder);
+
 /* The first refuses work that cannot fit, and the second warns of work that may not. */
 bool sm_budget_check(const SmBudget *budget, const SmWorkload *workload, GError **error);
 void sm_budget_warn(const SmBudget *budget, const SmWorkload *workload);

@@ -249,6 +249,10 @@ size_t sm_config_max_batch(const SmConfig *config) {
     return (size_t)largest;
 }
 
+size_t sm_config_fixed_chunks(const SmConfig *config) {
+    return config->reproducible ? (size_t)config->reproducible_chunks : 0;
+}
+
 bool sm_config_keeps_best(const SmConfig *config) {
     for (size_t i = 0; i < config->n_stages; i++)
         if (config->stages[i].keep_best.task >= 0)

@@ -95,6 +95,9 @@ enum { SM_CONFIG_VERSION = 1, SM_MAX_THREADS = 1024 };
 size_t sm_config_max_length(const SmConfig *config);
 size_t sm_config_max_batch(const SmConfig *config);
 
+/* A step's chunks are a multiple of this, whatever the ranks; 0 unless the run is reproducible. */
+size_t sm_config_fixed_chunks(const SmConfig *config);
+
 bool sm_config_keeps_best(const SmConfig *config);         /* in any stage */
 bool sm_config_draws(const SmConfig *config, size_t task); /* likewise */
 

@@ -219,3 +219,15 @@ def test_a_run_refuses_an_input_that_changed_after_the_plan(plan, tmp_path, smal
     assert "has changed since the sweep was planned" in message
     assert str({"model": model, "word_vectors": vectors, "shards": shards}[change]) in message
     assert not (second / "log.jsonl").exists()
+
+
+def test_the_plan_states_the_memory_of_its_largest_run(tmp_path, small_bert):
+    def gibibytes(*args):
+        plan = launch(*args, "--dry-run").stdout
+        return float(re.search(r"Expected memory: up to ([\d.]+)\sGiB", plan)[1])
+
+    config = {"encoder": "drqa"}
+    vary = {"drqa.hidden_size": [16, 1024]}
+    experiment = write_experiment(tmp_path, small_bert, config=config, vary=vary)
+    alone = gibibytes("train", tmp_path / "config.json", "--set=drqa.hidden_size=1024")
+    assert gibibytes("sweep", experiment) == pytest.approx(alone, abs=0.15)
