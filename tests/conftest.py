@@ -32,7 +32,7 @@ def no_sanitizer_report(sanitizer_reports):
 @pytest.fixture(scope="session", autouse=True)
 def own_mpi_folder(tmp_path_factory):
     """An mpirun that ends removes the default one, just as another worker's may be starting."""
-    os.environ["OMPI_MCA_orte_tmpdir_base"] = str(tmp_path_factory.mktemp("mpi"))
+    os.environ.update(OMPI_MCA_orte_tmpdir_base=str(tmp_path_factory.mktemp("mpi")))
 
 
 @pytest.fixture(scope="session")
