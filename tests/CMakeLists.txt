@@ -20,8 +20,11 @@ foreach(source IN LISTS test_sources)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED TEST\\(S\\)\n$")
 endforeach()
 
+# Declared in every build, so that clang-tidy knows how it compiles.
+add_library(leak_check OBJECT EXCLUDE_FROM_ALL tools/leak_check.c)
+target_link_libraries(leak_check PRIVATE MPI::MPI_C)
 if(SPANMIX_SANITIZE)
-  target_sources(spanmix PRIVATE tools/leak_check.c)
+  target_link_libraries(spanmix PRIVATE leak_check)
   # As shared libraries, GCC's UBSan ignores log_path, and ASan refuses to follow LD_PRELOAD.
   target_link_options(spanmix PRIVATE "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()

@@ -146,6 +146,7 @@ TEST(the_address_space_is_what_a_replica_maps) {
             sm_replica_new(budget.encoder, &budget.options, (SmPart){0, 1}, NULL);
         g_autoptr(SmPlan) plan =
             sm_plan_new(budget.options.max_examples, budget.options.max_length, NULL);
+        assert_true(replica && plan);
         assert_in_range(sm_allowance_read("/").n_mapped, stated, stated + stated / 100);
     }
 }

@@ -369,7 +369,7 @@ cJSON *sm_report_sweep(const char *folder, const SmReportOptions *options, GErro
     if (!manifest || !check_run_versions(manifest, error))
         return NULL;
     g_autoptr(cJSON) report = sm_comparison_new_report(manifest->title, options);
-    g_autofree SmRunState *states = g_new(SmRunState, manifest->n_runs);
+    g_autofree SmRunState *states = g_new0(SmRunState, manifest->n_runs);
     g_autoptr(GHashTable) unused = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     Sweep sweep = {manifest, options, states, report, unused};
     add_runs(&sweep);
