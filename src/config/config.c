@@ -48,7 +48,6 @@ static const SmSetting run_keys[] = {
      NULL},
     {"reproducible_tiles", SM_SETTING_INTEGER, AT(config.reproducible_tiles), "4", 1, 4096, NULL},
     {"chunk_tokens", SM_SETTING_INTEGER, AT(config.chunk_tokens), "2304", 1, 1 << 20, NULL},
-    {"passage_tokens", SM_SETTING_INTEGER, AT(config.passage_tokens), SM_UNSET, 1, 1 << 20, NULL},
     {"threads", SM_SETTING_INTEGER, AT(config.threads), "null", 1, SM_MAX_THREADS, NULL},
     {"time_budget", SM_SETTING_NUMBER, AT(config.time_budget), "null", 1e-3, 1e9, NULL},
     {"timeout", SM_SETTING_NUMBER, AT(config.timeout), "900", 1, 1e7, NULL},
@@ -182,21 +181,23 @@ static bool check_lengths(SmConfig *config, bool states_chunk_tokens, GError **e
     if ((size_t)config->chunk_tokens < max_length)
         return sm_bad_input(error, "\"chunk_tokens\" must be at least \"max_length\", %zu",
                             max_length);
-    if (!*config->document_task_names) {
-        config->passage_tokens = 0;
+    if (!*config->document_task_names)
         return true;
-    }
     if (config->training->reads_words)
         return sm_bad_input(error, "task '%s': %s cannot carry a document head",
                             *config->document_task_names, config->training->name);
-    if (config->passage_tokens == 0)
-        config->passage_tokens = config->chunk_tokens;
-    return ((size_t)config->passage_tokens >= max_length &&
-            config->passage_tokens <= config->chunk_tokens) ||
-           sm_bad_input(error,
-                        "\"passage_tokens\" must lie between \"max_length\", %zu, and "
-                        "\"chunk_tokens\", %" G_GINT64_FORMAT,
-                        max_length, config->chunk_tokens);
+    for (SmStage *stage = config->stages; stage < config->stages + config->n_stages; stage++) {
+        if (stage->passage_tokens == 0)
+            stage->passage_tokens = config->chunk_tokens;
+        if (stage->passage_tokens < stage->windowing.max_length ||
+            stage->passage_tokens > config->chunk_tokens)
+            return sm_bad_input(error,
+                                "\"passage_tokens\" must lie between \"max_length\", %d, and "
+                                "\"chunk_tokens\", %" G_GINT64_FORMAT,
+                                stage->windowing.max_length, config->chunk_tokens);
+        config->max_passage = MAX(config->max_passage, (size_t)stage->passage_tokens);
+    }
+    return true;
 }
 
 static bool read_config(SmConfig *config, cJSON *json, const char *folder, GError **error) {
@@ -294,7 +295,7 @@ size_t sm_config_max_length(const SmConfig *config) {
 }
 
 size_t sm_config_max_example(const SmConfig *config) {
-    return MAX(sm_config_max_length(config), (size_t)config->passage_tokens);
+    return MAX(sm_config_max_length(config), config->max_passage);
 }
 
 size_t sm_config_max_batch(const SmConfig *config) {

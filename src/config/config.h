@@ -49,7 +49,7 @@ typedef struct {
     bool warms_up_by_logarithm;
     double dropout; /* negative keeps the model's */
     SmWindowing windowing;
-    int64_t max_answer;
+    int64_t max_answer, passage_tokens;
     int64_t seed;
     int64_t eval_every, checkpoint_every; /* 0 means never */
     SmKeepBest keep_best;
@@ -68,7 +68,7 @@ typedef struct {
     const char *task_names[SM_MAX_TASKS + 1];          /* ends with NULL */
     const char *question_task_names[SM_MAX_TASKS + 1]; /* those that are no document tasks */
     const char *document_task_names[SM_MAX_TASKS + 1];
-    int64_t passage_tokens; /* 0 without document tasks */
+    size_t max_passage; /* in tokens, over all stages; 0 without document tasks */
     SmStage *stages;
     int heads;
     bool eval_at_start;

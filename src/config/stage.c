@@ -36,6 +36,7 @@ const SmSetting sm_stage_keys[] = {
     {"max_length", SM_SETTING_INTEGER, AT(max_length), "384", 1, 65536, NULL},
     {"window_step", SM_SETTING_INTEGER, AT(window_step), "128", 1, 65536, NULL},
     {"max_question", SM_SETTING_INTEGER, AT(max_question), "64", 1, 65536, NULL},
+    {"passage_tokens", SM_SETTING_INTEGER, AT(stage.passage_tokens), SM_UNSET, 1, 1 << 20, NULL},
     {"marks", SM_SETTING_CHOICE, AT(marks), SM_UNSET, .choices = sm_marking_names},
     {"max_answer", SM_SETTING_INTEGER, AT(stage.max_answer), "30", 1, 65536, NULL},
     {"seed", SM_SETTING_INTEGER, AT(stage.seed), "42", 0, UINT32_MAX, NULL},

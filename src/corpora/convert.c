@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    ASKS = 1 << 0, /* it forms the questions, so --context and --kind document apply */
+    GIVES_DOCUMENTS = 1 << 8,
+    ASKS = 1 << 0 | GIVES_DOCUMENTS, /* it forms the questions, so --context applies */
     TAKES_TEXT = 1 << 1,
     NEEDS_TEXT = 1 << 2 | TAKES_TEXT,
     TAKES_LAST_CASE = 1 << 3,
@@ -53,7 +54,7 @@ static const Format formats[] = {
     {"ptb", "pairs generated from constituency trees",
      " bridging vpe sluice ", ".ptb .mrg .parse", sm_read_ptb, HAS_DEFAULT_KIND},
     {"ud", "pairs generated from dependency trees in CoNLL-U",
-     " vpe sluice ", ".conllu", sm_read_ud, 0},
+     " vpe sluice ", ".conllu", sm_read_ud, GIVES_DOCUMENTS},
     {"anand-mccloskey", "sluices in the New York Times",
      " sluice ", ".jsons .jsonl", sm_read_anand_mccloskey, ASKS},
     {"opensubtitles", "sluices in film subtitles",
@@ -84,7 +85,7 @@ static bool asks_for_documents(const SmConvertOptions *options) {
 static const SmKind *choose_kind(const Format *format, const SmConvertOptions *options,
                                  GError **error) {
     const char *name = options->kind;
-    if (asks_for_documents(options) && !(format->traits & ASKS)) {
+    if (asks_for_documents(options) && !(format->traits & GIVES_DOCUMENTS)) {
         sm_bad_input(error, "the format %s gives only questions, so --kind document does not apply",
                      format->name);
         return NULL;
@@ -112,7 +113,8 @@ static bool check_options(SmConversion *conversion, const Format *format, GError
     static const char *const antecedents[] = {"first", "nearest"};
     const SmConvertOptions *options = conversion->options;
     bool of_documents = asks_for_documents(options);
-    bool asks = format->traits & ASKS && conversion->kind->asking != SM_ASK_GIVEN && !of_documents;
+    bool asks = (format->traits & ASKS) == ASKS && conversion->kind->asking != SM_ASK_GIVEN &&
+                !of_documents;
     bool borrows_trees = options->tree_triggers && format->traits & BORROWS_TREES;
     bool asks_mentions = asks && conversion->kind->scoring == SM_SCORE_COREF;
     const struct {

@@ -267,11 +267,11 @@ static const char *token_text(const void *self, int32_t id) {
     return sm_dataset_token_text(self, id);
 }
 
-SmSource sm_dataset_source(SmDataset *dataset) {
-    static const SmSourceType type = {.length = length_of,
-                                      .read = read_window,
-                                      .read_tags = read_tags,
-                                      .read_place = read_place,
-                                      .token_text = token_text};
-    return (SmSource){&type, dataset};
+SmExampleSource sm_dataset_source(SmDataset *dataset) {
+    static const SmExampleSourceType type = {.length = length_of,
+                                             .read = read_window,
+                                             .read_tags = read_tags,
+                                             .read_place = read_place,
+                                             .token_text = token_text};
+    return (SmExampleSource){&type, dataset};
 }

@@ -17,7 +17,7 @@ void sm_dataset_free(SmDataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmDataset, sm_dataset_free)
 
 /* Its windows, for batches. */
-SmSource sm_dataset_source(SmDataset *dataset);
+SmExampleSource sm_dataset_source(SmDataset *dataset);
 
 /* SHA-256 of the pairs that were sharded. */
 const char *sm_dataset_digest(const SmDataset *dataset);

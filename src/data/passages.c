@@ -102,9 +102,9 @@ static bool read_passage(void *self, size_t index, SmPassage *passage, int32_t *
     return true;
 }
 
-SmSource sm_passages_source(SmPassages *passages) {
-    static const SmSourceType type = {.length = length_of, .read_passage = read_passage};
-    return (SmSource){&type, passages};
+SmExampleSource sm_passages_source(SmPassages *passages) {
+    static const SmExampleSourceType type = {.length = length_of, .read_passage = read_passage};
+    return (SmExampleSource){&type, passages};
 }
 
 char *sm_passages_title(SmPassages *passages, size_t index, GError **error) {

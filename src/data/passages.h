@@ -19,7 +19,7 @@ size_t sm_passages_count(const SmPassages *passages);
 SmLayers sm_passages_layers(const SmPassages *passages);
 
 /* For batches. It has no places and no tags. */
-SmSource sm_passages_source(SmPassages *passages);
+SmExampleSource sm_passages_source(SmPassages *passages);
 
 /* The title of the passage's document, which the caller frees. */
 char *sm_passages_title(SmPassages *passages, size_t index, GError **error);

@@ -2,14 +2,13 @@
 
 #include "base/random.h"
 #include "eval/scores.h"
-#include "infer/decoder.h"
 
 struct SmEvaluation {
     SmDataset *dataset;
     SmGold *gold;
     GArray *windows; /* of size_t */
-    size_t n_added;
-    SmDecoder decoder;
+    size_t n_requested, n_begun_questions, n_added;
+    SmDecoder requester, decoder; /* the first runs ahead of the second */
     SmPredictions *predictions;
 };
 
@@ -53,9 +52,10 @@ SmEvaluation *sm_evaluation_new(SmDataset *dataset, const SmEvaluationOptions *o
     /* The whole dataset decides, whatever the sample holds. */
     evaluation->gold->has_impossible =
         sm_kind_can_abstain(evaluation->gold->kind) && sm_dataset_has_impossible(dataset);
-    evaluation->decoder = (SmDecoder){.decoding = evaluation->gold->kind->decoding,
-                                      .max_answer = options->max_answer,
-                                      .may_abstain = evaluation->gold->has_impossible};
+    evaluation->decoder = evaluation->requester =
+        (SmDecoder){.decoding = evaluation->gold->kind->decoding,
+                    .max_answer = options->max_answer,
+                    .may_abstain = evaluation->gold->has_impossible};
     return g_steal_pointer(&evaluation);
 }
 
@@ -63,6 +63,7 @@ void sm_evaluation_free(SmEvaluation *evaluation) {
     if (!evaluation)
         return;
     sm_predictions_free(evaluation->predictions);
+    sm_decoder_clear(&evaluation->requester);
     sm_decoder_clear(&evaluation->decoder);
     g_array_unref(evaluation->windows);
     sm_gold_free(evaluation->gold);
@@ -74,22 +75,47 @@ const size_t *sm_evaluation_windows(const SmEvaluation *evaluation, size_t *n_wi
     return &g_array_index(evaluation->windows, size_t, 0);
 }
 
-bool sm_evaluation_add(SmEvaluation *evaluation, size_t window_index, const float *logits,
-                       GError **error) {
+static void begin_question(const SmEvaluation *evaluation, SmDecoder *decoder, size_t index) {
+    const SmItem *item = &evaluation->gold->items[index];
+    sm_decoder_begin(decoder, item->paragraph->context, item->question);
+}
+
+bool sm_evaluation_request(SmEvaluation *evaluation, size_t window_index, GByteArray *requests,
+                           GError **error) {
     if (window_index == g_array_index(evaluation->windows, size_t, 0)) {
         sm_predictions_free(evaluation->predictions);
         evaluation->predictions = sm_predictions_new();
-        evaluation->n_added = 0;
+        evaluation->n_requested = evaluation->n_begun_questions = evaluation->n_added = 0;
     }
-    g_assert(evaluation->n_added < evaluation->windows->len &&
-             window_index == g_array_index(evaluation->windows, size_t, evaluation->n_added));
+    g_assert(evaluation->n_requested < evaluation->windows->len &&
+             window_index == g_array_index(evaluation->windows, size_t, evaluation->n_requested));
     SmWindowPlace place;
     if (!sm_dataset_read_place(evaluation->dataset, window_index, &place, error))
         return false;
-    const SmItem *item = &evaluation->gold->items[evaluation->predictions->list->len];
-    sm_decoder_take_window(&evaluation->decoder, item->paragraph->context, item->question, &place,
-                           logits, evaluation->predictions);
+    if (place.ordinal == 0)
+        begin_question(evaluation, &evaluation->requester, evaluation->n_begun_questions++);
+    sm_decoding_request_append(requests, &evaluation->requester, &place);
+    evaluation->n_requested++;
+    return true;
+}
+
+void sm_evaluation_merge(SmEvaluation *evaluation, const SmDecodedWindow *decoded) {
+    if (decoded->ordinal == 0)
+        begin_question(evaluation, &evaluation->decoder, evaluation->predictions->list->len);
+    sm_decoder_merge(&evaluation->decoder, &decoded->best, decoded->no_answer_score);
+    if (decoded->ordinal == decoded->n_windows - 1)
+        sm_decoder_finish(&evaluation->decoder, evaluation->predictions);
     evaluation->n_added++;
+}
+
+bool sm_evaluation_add(SmEvaluation *evaluation, size_t window_index, const float *logits,
+                       GError **error) {
+    g_autoptr(GByteArray) request = g_byte_array_new();
+    if (!sm_evaluation_request(evaluation, window_index, request, error))
+        return false;
+    SmDecodedWindow decoded;
+    sm_decoding_request_serve(request->data, logits, &decoded);
+    sm_evaluation_merge(evaluation, &decoded);
     return true;
 }
 

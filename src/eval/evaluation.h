@@ -1,10 +1,10 @@
-/* One pass over a dataset: hands out windows, takes their logits, then decodes and scores. */
+/* One pass over a dataset: hands out windows, takes their best spans, and scores. */
 #pragma once
 #include "base/json.h"
 #include "base/monitor.h"
 #include "data/dataset.h"
 #include "eval/gold.h"
-#include "infer/predictions.h"
+#include "infer/decoding_request.h"
 
 typedef struct {
     const SmKind *kind; /* NULL takes the pairs' own, or else squad */
@@ -23,8 +23,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmEvaluation, sm_evaluation_free)
 /* The windows to run, as indices into the dataset, ascending. */
 const size_t *sm_evaluation_windows(const SmEvaluation *evaluation, size_t *n_windows);
 
-/* Takes the logits of each of those windows once, in that order: [n_tokens][start, end]. The first
- * window starts a new pass, so one evaluation can serve a whole run. */
+/* Appends the decoding request for each of those windows, once and in that order. The first window
+ * starts a new pass, so one evaluation can serve a whole run. */
+bool sm_evaluation_request(SmEvaluation *evaluation, size_t window_index, GByteArray *requests,
+                           GError **error);
+
+/* Takes what the requests gave, in their order. */
+void sm_evaluation_merge(SmEvaluation *evaluation, const SmDecodedWindow *decoded);
+
+/* Both at once, from the window's logits: [n_tokens][start, end]. */
 bool sm_evaluation_add(SmEvaluation *evaluation, size_t window_index, const float *logits,
                        GError **error);
 

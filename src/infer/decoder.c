@@ -21,6 +21,8 @@ void sm_decoder_clear(SmDecoder *decoder) {
 void sm_decoder_begin(SmDecoder *decoder, const char *context, const SmQuestion *question) {
     sm_text_reindex(&decoder->context, context);
     decoder->question = question;
+    decoder->anaphor_start =
+        sm_span_is_present(question->anaphor) ? question->anaphor.start : INT32_MAX;
     decoder->best.n_spans = 0;
     decoder->no_answer_score = INFINITY;
 }
@@ -62,8 +64,7 @@ static bool can_be_edge(const SmDecoder *decoder, const SmWindowPlace *place, in
         return false;
     if (decoder->decoding != SM_DECODE_BRIDGING)
         return true;
-    SmSpan anaphor = decoder->question->anaphor;
-    if (sm_span_is_present(anaphor) && place->context_tokens[i].end_char > anaphor.start)
+    if (place->context_tokens[i].end_char > decoder->anaphor_start)
         return false;
     if (edge == START)
         return place->context_tokens[i].starts_word;
@@ -120,6 +121,12 @@ void sm_decoder_add(SmDecoder *decoder, const SmWindowPlace *place, const float 
                  is_bridging_antecedent(&decoder->context, entry.span)))
                 rank(&decoder->best, entry);
         }
+}
+
+void sm_decoder_merge(SmDecoder *decoder, const SmRanking *best, double no_answer_score) {
+    decoder->no_answer_score = fmin(decoder->no_answer_score, no_answer_score);
+    for (int i = 0; i < best->n_spans; i++)
+        rank(&decoder->best, best->spans[i]);
 }
 
 void sm_decoder_finish(const SmDecoder *decoder, SmPredictions *predictions) {

@@ -25,6 +25,7 @@ typedef struct {
 
     const SmQuestion *question;
     SmText context;
+    int32_t anaphor_start; /* which a bridging antecedent precedes */
     SmRanking best;
     double no_answer_score;
 } SmDecoder;
@@ -37,6 +38,9 @@ void sm_decoder_begin(SmDecoder *decoder, const char *context, const SmQuestion 
 
 /* logits: [place->n_tokens][start, end], of any value. NaN ranks last. */
 void sm_decoder_add(SmDecoder *decoder, const SmWindowPlace *place, const float *logits);
+
+/* The same for a window that another decoder has ranked. */
+void sm_decoder_merge(SmDecoder *decoder, const SmRanking *best, double no_answer_score);
 
 /* Adds the question's prediction, which is "no answer" if no span is allowed. */
 void sm_decoder_finish(const SmDecoder *decoder, SmPredictions *predictions);

@@ -113,8 +113,8 @@ static bool check_finite(const SmSession *session, const float *outputs, size_t 
 }
 
 /* Runs as many of the windows from `first` on as make a micro-batch. */
-static bool run_windows(SmSession *session, SmSource source, size_t first, size_t end, int32_t head,
-                        GError **error) {
+static bool run_windows(SmSession *session, SmExampleSource source, size_t first, size_t end,
+                        int32_t head, GError **error) {
     SmBatch *batch = session->batch;
     sm_batch_clear(batch);
     for (size_t i = first; i < MIN(end, first + SM_PREDICTION_WINDOWS); i++) {
@@ -141,7 +141,7 @@ SmPredictions *sm_session_answer(SmSession *session, const GPtrArray *articles,
     g_autoptr(GArray) questions = add_questions(texts, articles);
     g_autoptr(SmPredictions) predictions = sm_predictions_new();
     g_auto(SmDecoder) decoder = {.max_answer = settings->max_answer, .may_abstain = may_abstain};
-    SmSource source = sm_text_source(texts);
+    SmExampleSource source = sm_text_source(texts);
     size_t n_windows = sm_text_source_n_windows(texts);
     for (size_t index = 0; index < n_windows;) {
         if (!sm_monitor_check(monitor, error) ||

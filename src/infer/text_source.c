@@ -128,10 +128,10 @@ static const char *token_text(const void *self, int32_t id) {
     return sm_tokenizer_entry(((const SmTextSource *)self)->tokenizer, id);
 }
 
-SmSource sm_text_source(SmTextSource *texts) {
-    static const SmSourceType type = {.length = length_of,
-                                      .read = read_window,
-                                      .read_place = read_place,
-                                      .token_text = token_text};
-    return (SmSource){&type, texts};
+SmExampleSource sm_text_source(SmTextSource *texts) {
+    static const SmExampleSourceType type = {.length = length_of,
+                                             .read = read_window,
+                                             .read_place = read_place,
+                                             .token_text = token_text};
+    return (SmExampleSource){&type, texts};
 }

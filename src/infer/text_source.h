@@ -13,4 +13,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmTextSource, sm_text_source_free)
 void sm_text_source_add(SmTextSource *texts, const SmParagraph *paragraph);
 
 size_t sm_text_source_n_windows(const SmTextSource *texts);
-SmSource sm_text_source(SmTextSource *texts);
+SmExampleSource sm_text_source(SmTextSource *texts);

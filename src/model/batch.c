@@ -33,7 +33,7 @@ void sm_batch_clear(SmBatch *batch) {
     batch->n_examples = batch->n_tokens = 0;
 }
 
-static bool read_example(SmBatch *batch, SmSource source, size_t index, SmExample *example,
+static bool read_example(SmBatch *batch, SmExampleSource source, size_t index, SmExample *example,
                          GError **error) {
     int32_t *tokens = batch->tokens + batch->n_tokens;
     if (source.type->read_passage) {
@@ -47,7 +47,8 @@ static bool read_example(SmBatch *batch, SmSource source, size_t index, SmExampl
                                 batch->words + batch->n_tokens, error));
 }
 
-SmExample *sm_batch_add(SmBatch *batch, SmSource source, size_t window_index, GError **error) {
+SmExample *sm_batch_add(SmBatch *batch, SmExampleSource source, size_t window_index,
+                        GError **error) {
     g_assert(batch->n_examples < batch->capacity);
     g_assert((size_t)source.type->length(source.self, window_index) <= batch->max_length);
     SmExample *example = &batch->examples[batch->n_examples];

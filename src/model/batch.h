@@ -27,4 +27,5 @@ void sm_batch_take_passages(SmBatch *batch);
 void sm_batch_clear(SmBatch *batch);
 
 /* Reads a window or a passage into the batch, which must have room. */
-SmExample *sm_batch_add(SmBatch *batch, SmSource source, size_t window_index, GError **error);
+SmExample *sm_batch_add(SmBatch *batch, SmExampleSource source, size_t window_index,
+                        GError **error);

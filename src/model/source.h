@@ -42,9 +42,9 @@ typedef struct {
     /* A source of passages has this in place of all but `length`. */
     bool (*read_passage)(void *self, size_t index, SmPassage *passage, int32_t *tokens,
                          SmPassageRow *rows, GError **error);
-} SmSourceType;
+} SmExampleSourceType;
 
 typedef struct {
-    const SmSourceType *type;
+    const SmExampleSourceType *type;
     void *self;
-} SmSource;
+} SmExampleSource;

@@ -1,8 +1,10 @@
-/* In prediction a rank gets only its own micro-batches, and returns only their outputs. */
+/* In prediction a rank gets only its own micro-batches, and returns their windows' best spans, or
+ * else their states. */
 #pragma once
 #include "mpi/world.h"
 #include "train/step/replica.h"
 
-/* Collective, both. The plan comes from rank 0's, and the outputs go to rank 0's replica. */
-void sm_prediction_scatter(const SmWorld *world, SmPlan *plan, SmPlanSize size);
+/* Collective, both. The plan and its requests come from rank 0's replica, and the results go there.
+ */
+void sm_prediction_scatter(const SmWorld *world, SmReplica *replica, SmPlanSize size);
 void sm_prediction_gather(const SmWorld *world, SmReplica *replica);

@@ -154,7 +154,7 @@ static void train_step(SmWorker *worker, const SmRankCommand *command) {
 
 static void predict(SmWorker *worker, SmPlanSize size) {
     SmReplicaHooks hooks = hooks_of(worker);
-    sm_prediction_scatter(&worker->world, worker->replica->plan, size);
+    sm_prediction_scatter(&worker->world, worker->replica, size);
     gather_average(worker);
     sm_replica_predict(worker->replica, worker->exchange ? &hooks : NULL);
     sm_prediction_gather(&worker->world, worker->replica);

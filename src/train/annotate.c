@@ -40,8 +40,9 @@ static bool read_segment(void *self, size_t index, SmWindow *window, int32_t *to
     return true;
 }
 
-static bool take_states(void *data, size_t index, const float *states, GError **error) {
+static bool take_states(void *data, size_t index, const void *output, GError **error) {
     const Job *job = data;
+    const float *states = output;
     Place place = g_array_index(job->places, Place, index);
     const SmArticle *gold = job->gold->pdata[place.document];
     SmArticle *predicted = job->predicted->pdata[place.document];
@@ -71,7 +72,7 @@ static SmArticle *without_annotation(const SmArticle *gold) {
 GPtrArray *sm_annotate_documents(SmDispatcher *dispatcher, const GPtrArray *gold,
                                  SmAnnotation annotation, int32_t max_length, const char *label,
                                  GError **error) {
-    static const SmSourceType type = {.length = length_of, .read = read_segment};
+    static const SmExampleSourceType type = {.length = length_of, .read = read_segment};
     const SmReplica *replica = dispatcher->replica;
     SmPass pass = {.compute = replica->compute, .weights = sm_replica_model(replica)};
     g_autoptr(SmAnnotator) annotator =

@@ -12,7 +12,7 @@ enum {
     DOCUMENT_PER_TOKEN = 256, /* its words, gold and predicted mentions, and segments */
 };
 
-static size_t documents_bytes(SmSource source) {
+static size_t documents_bytes(SmExampleSource source) {
     size_t n_tokens = 0;
     for (size_t i = 0; i < sm_passages_count(source.self); i++)
         n_tokens += (size_t)source.type->length(source.self, i);

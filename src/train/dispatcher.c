@@ -1,7 +1,6 @@
 #include "train/dispatcher.h"
 
 #include "base/log.h"
-#include "infer/decoder.h"
 #include "infer/session.h"
 
 /* Evaluation packs consecutive windows into micro-batches, the same ones on any number of ranks.
@@ -155,6 +154,21 @@ static bool read_round(SmDispatcher *dispatcher, const SmForwardJob *job, size_t
     return true;
 }
 
+/* The plan has the round's windows in their order. */
+static bool request_decoding(SmReplica *replica, const SmForwardJob *job, size_t first,
+                             GError **error) {
+    GByteArray *requests = g_byte_array_set_size(replica->requests, 0);
+    for (size_t c = 0; job->evaluation && c < replica->plan->size.n_micro_batches; c++) {
+        SmPlannedMicroBatch *micro_batch = &replica->plan->micro_batches[c];
+        micro_batch->first_request_byte = requests->len;
+        for (size_t i = 0; i < micro_batch->n_examples; i++)
+            if (!sm_evaluation_request(job->evaluation, window_at(job, first++), requests, error))
+                return false;
+        micro_batch->n_request_bytes = requests->len - micro_batch->first_request_byte;
+    }
+    return true;
+}
+
 bool sm_dispatcher_forward(SmDispatcher *dispatcher, const SmForwardJob *job, GError **error) {
     const SmBatch *round = dispatcher->round;
     SmReplica *replica = dispatcher->replica;
@@ -168,10 +182,14 @@ bool sm_dispatcher_forward(SmDispatcher *dispatcher, const SmForwardJob *job, GE
                               replica->plan);
         replica->plan->size.wants_states = job->head == SM_NO_HEAD;
         double started_at = sm_now();
+        if (!request_decoding(replica, job, done, error))
+            return false;
         dispatcher->peers->predict(dispatcher->peers);
         for (size_t i = 0; i < round->n_examples; i++) {
             size_t at = sm_replica_output_width(replica) * round->examples[i].first_token;
-            if (!job->take(job->data, window_at(job, done + i), replica->outputs + at, error))
+            const void *output =
+                job->evaluation ? (const void *)&replica->decoded[i] : replica->outputs + at;
+            if (!job->take(job->data, window_at(job, done + i), output, error))
                 return false;
         }
         note_duration(dispatcher, started_at);
@@ -187,10 +205,13 @@ typedef struct {
 } Answering;
 
 /* The last update of a run may ruin the weights, and no later loss would show it. */
-static bool take_logits(void *data, size_t window, const float *logits, GError **error) {
+static bool take_spans(void *data, size_t window, const void *output, GError **error) {
+    const SmDecodedWindow *decoded = output;
     const Answering *answering = data;
-    if (sm_are_finite(logits, 2 * (size_t)sm_dataset_window_length(answering->dataset, window)))
-        return sm_evaluation_add(answering->evaluation, window, logits, error);
+    if (decoded->logits_are_finite) {
+        sm_evaluation_merge(answering->evaluation, decoded);
+        return true;
+    }
     g_autofree char *id = sm_dataset_question_id(answering->dataset, window, error);
     return id && sm_fail(error, SM_ERROR_FAILED,
                          "%s: the logits are not finite for '%s', so the model has diverged",
@@ -201,7 +222,8 @@ bool sm_dispatcher_evaluate(SmDispatcher *dispatcher, SmDataset *dataset, int32_
                             SmEvaluation *evaluation, const char *label, GError **error) {
     SmForwardJob job = {.source = sm_dataset_source(dataset),
                         .head = head,
-                        .take = take_logits,
+                        .evaluation = evaluation,
+                        .take = take_spans,
                         .data = &(Answering){dataset, evaluation, label},
                         .label = label};
     job.windows = sm_evaluation_windows(evaluation, &job.n_windows);

@@ -53,18 +53,19 @@ enum { SM_NO_HEAD = -1 };
 
 /* A forward pass over many windows. */
 typedef struct {
-    SmSource source;
+    SmExampleSource source;
     const size_t *windows; /* indices into the source; NULL for all, in order */
     size_t n_windows;
-    int32_t head; /* with SM_NO_HEAD, the outputs are the encoder's states and not logits */
-    /* Gets each window's index and outputs, in order. */
-    bool (*take)(void *data, size_t index, const float *outputs, GError **error);
+    int32_t head;
+    SmEvaluation *evaluation; /* says how to decode each window; NULL with SM_NO_HEAD */
+    /* Gets each window's index, in order, with its SmDecodedWindow or else the encoder's states. */
+    bool (*take)(void *data, size_t index, const void *output, GError **error);
     void *data;
     const char *label; /* for the progress line */
 } SmForwardJob;
 
 bool sm_dispatcher_forward(SmDispatcher *dispatcher, const SmForwardJob *job, GError **error);
 
-/* Feeds the evaluation the logits of its windows, showing progress under `label`. */
+/* Runs the windows of an evaluation, showing progress under `label`. */
 bool sm_dispatcher_evaluate(SmDispatcher *dispatcher, SmDataset *dataset, int32_t head,
                             SmEvaluation *evaluation, const char *label, GError **error);

@@ -50,7 +50,7 @@ static SmDispatcher *dispatcher_for(const Job *job) {
         .heads = sm_config_heads(config),
         .max_batch = sm_config_max_batch(config),
         .max_length = sm_config_max_length(config),
-        .max_passage = (size_t)config->passage_tokens,
+        .max_passage = config->max_passage,
         .micro_batch_tokens = (size_t)config->chunk_tokens,
         .precision = (SmPrecision)config->precision,
         .gradient_dtype = (SmDtype)config->gradient_precision,

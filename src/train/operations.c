@@ -29,7 +29,7 @@ double sm_operations_of_batch(const SmBatch *batch, SmCost cost) {
     return sum;
 }
 
-double sm_operations_of_example(const SmModel *model, SmSource source, size_t index,
+double sm_operations_of_example(const SmModel *model, SmExampleSource source, size_t index,
                                 int32_t max_length) {
     SmCost cost = model->encoder->cost;
     if (source.type->read_passage) /* taking each token for a word */
@@ -39,7 +39,7 @@ double sm_operations_of_example(const SmModel *model, SmSource source, size_t in
     return length * sm_cost_of_token(cost, MIN(length, max_length));
 }
 
-static double mean_training_window(SmSource source, const SmPool *pool, int32_t max_length,
+static double mean_training_window(SmExampleSource source, const SmPool *pool, int32_t max_length,
                                    const SmModel *model) {
     size_t size = sm_pool_pass_size(pool), n = MIN(size, N_SAMPLED_WINDOWS);
     double sum = 0;
@@ -78,7 +78,7 @@ static double one_evaluation(const SmInputs *inputs, size_t stage, size_t task, 
     const SmDataset *dataset = sm_inputs_dataset(inputs, stage, task, split);
     if (!dataset)
         return 0;
-    SmSource source = sm_inputs_source(inputs, stage, task, split);
+    SmExampleSource source = sm_inputs_source(inputs, stage, task, split);
     bool has_passages = source.type->read_passage;
     size_t n = has_passages ? sm_passages_count(source.self) : sm_dataset_n_windows(dataset);
     size_t n_items =

@@ -8,7 +8,7 @@ double sm_operations_of_batch(const SmBatch *batch, SmCost cost);
 
 /* Of a forward pass. A passage is encoded in segments of about `max_length`, and then goes through
  * the document head. */
-double sm_operations_of_example(const SmModel *model, SmSource source, size_t index,
+double sm_operations_of_example(const SmModel *model, SmExampleSource source, size_t index,
                                 int32_t max_length);
 
 double sm_operations_of_training(const SmInputs *inputs, size_t stage, const SmModel *model);

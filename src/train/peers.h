@@ -20,7 +20,8 @@ struct SmPeers {
     SmReplica *(*set_up)(SmPeers *peers, const cJSON *config, const char *const *heads,
                          const SmReplicaOptions *options, GError **error);
 
-    /* Both run the plan in rank 0's replica. The second leaves all its outputs there. */
+    /* Both run the plan in rank 0's replica. The second leaves all its decoded windows there, or
+     * its states. */
     SmStepResult (*train_step)(SmPeers *peers, const SmUpdate *update, float dropout);
     void (*predict)(SmPeers *peers);
 

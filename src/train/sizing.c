@@ -66,7 +66,8 @@ static SmStepShape shape_of_step(const Run *run, size_t stage, int64_t step, siz
     for (int64_t s = 1; s <= step; s++)
         n = sm_sampler_draw(sampler, &state, s, draws);
     for (size_t i = 0; i < n; i++) {
-        SmSource source = sm_inputs_source(run->inputs, stage, draws[i].task, SM_SPLIT_TRAIN);
+        SmExampleSource source =
+            sm_inputs_source(run->inputs, stage, draws[i].task, SM_SPLIT_TRAIN);
         lengths[i] = source.type->length(source.self, draws[i].window);
         costs[i] = 3 * sm_operations_of_example(run->estimate->model, source, draws[i].window,
                                                 sampler->stage->windowing.max_length);

@@ -16,13 +16,13 @@ static void plan_ahead(const SmInputs *inputs, size_t stage, SmStageProgress pro
     const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
     size_t batch_size = (size_t)sampler->stage->batch_size;
     size_t max_length =
-        MAX((size_t)sampler->stage->windowing.max_length, (size_t)sampler->config->passage_tokens);
+        MAX((size_t)sampler->stage->windowing.max_length, sampler->config->max_passage);
     g_autoptr(SmPlan) plan = sm_plan_new(batch_size, max_length, NULL);
     if (!plan)
         return;
     g_autoptr(SmPlanner) planner = sm_planner_new(planning);
     g_autoptr(SmBatch) batch = sm_batch_new(batch_size, max_length);
-    if (sampler->config->passage_tokens)
+    if (sampler->config->max_passage)
         sm_batch_take_passages(batch);
     g_autofree SmDraw *draws = g_new(SmDraw, batch_size);
     for (size_t n_read = 0; n_read < N_WINDOWS_AHEAD; n_read += batch_size) {

@@ -1,6 +1,8 @@
 """Ellipses generated from constituency and dependency trees."""
 
+import json
 import re
+from collections import Counter
 
 import pytest
 from conversion import conllu, convert, texts, write
@@ -105,6 +107,19 @@ def test_antecedents_are_near_distant_following_or_absent(tmp_path, kind):
     assert {("0", "before"), ("1", "before"), ("2", "before"), ("0", "after")} <= places
     assert 0 < len(done.questions) - len(answered(done)) < len(done.questions) / 10
     assert all(bool(q["answers"]) != q["is_impossible"] for q in done.questions)
+
+
+def test_documents_have_the_triggers_of_both_kinds_and_no_look_alike(tmp_path):
+    name = next(iter(SENTENCES))
+    expected = {
+        kind: len(answered(generate(tmp_path, "ud", kind, name))) for kind in ("vpe", "sluice")
+    }
+    path = tmp_path / "documents.jsonl"
+    spanmix("convert", "ud", tmp_path / "trees", "--kind=document", "-o", path)
+    documents = [json.loads(line)["document"] for line in path.read_text().splitlines()]
+    triggers = [trigger for document in documents for trigger in document["triggers"]]
+    assert Counter(trigger["layer"] for trigger in triggers) == expected
+    assert all("antecedent" in trigger for trigger in triggers)
 
 
 def test_a_noun_is_a_look_alike_and_a_relative_clause_gives_nothing(tmp_path):

@@ -53,6 +53,13 @@ def predictions_of(run):
     return {path.name: path.read_bytes() for path in (run / "predictions").iterdir()}
 
 
+def test_each_stage_has_its_own_passages(tmp_path, model):
+    config = mixed_config(tmp_path, model, steps=1, stages=[{}, {"passage_tokens": 2000}])
+    log = train(config, tmp_path / "run").stderr
+    short, whole = map(int, re.findall(r"stories: (\d+) passages", log))
+    assert short > whole == len((tmp_path / "stories.train.jsonl").read_text().splitlines())
+
+
 def test_it_learns_every_layer(learnt):
     scores = results_of(learnt)["stories"]["dev"]
     for metric in ("conll", "mention_f1", "bridging_accuracy", "bridging_f1", "trigger_f1"):

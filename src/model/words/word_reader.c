@@ -58,7 +58,7 @@ static void describe(SmWordReader *reader, int32_t at, SmWord *word) {
 
 /* Returns the number of words. One that an end of the range cuts counts as the part that is left.
  */
-static int32_t join_tokens(SmWordReader *reader, SmSource source, const int32_t *tokens,
+static int32_t join_tokens(SmWordReader *reader, SmExampleSource source, const int32_t *tokens,
                            SmRange range, SmWord *words) {
     int32_t n_words = 0;
     for (int32_t start = range.start, end; start < range.end; start = end, n_words++) {
@@ -124,8 +124,8 @@ static void widen_gold(SmWindow *window, const SmWord *words) {
     }
 }
 
-bool sm_word_reader_read(SmWordReader *reader, SmSource source, size_t index, SmWindow *window,
-                         const int32_t *tokens, SmWord *words, GError **error) {
+bool sm_word_reader_read(SmWordReader *reader, SmExampleSource source, size_t index,
+                         SmWindow *window, const int32_t *tokens, SmWord *words, GError **error) {
     if (!source.type->read_tags)
         memset(reader->tags, 0, (size_t)window->n_tokens * sizeof *reader->tags);
     else if (!source.type->read_tags(source.self, index, reader->tags, error))

@@ -13,5 +13,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SmWordReader, sm_word_reader_free)
 
 /* `window` and `tokens` are as the source gave them. Fills words[window->n_tokens], and
  * widens the gold spans to whole words. */
-bool sm_word_reader_read(SmWordReader *reader, SmSource source, size_t index, SmWindow *window,
-                         const int32_t *tokens, SmWord *words, GError **error);
+bool sm_word_reader_read(SmWordReader *reader, SmExampleSource source, size_t index,
+                         SmWindow *window, const int32_t *tokens, SmWord *words, GError **error);

@@ -37,10 +37,10 @@ static SmPassages *passages_of(const SmInputs *inputs, const SmDataset *dataset)
     return dataset ? g_hash_table_lookup(inputs->passages, dataset) : NULL;
 }
 
-static bool open_passages(SmInputs *inputs, SmDataset *dataset, const char *path, GError **error) {
-    SmPassages *passages =
-        sm_passages_new(dataset, inputs->model->tokenizer, (int32_t)inputs->config->passage_tokens,
-                        inputs->monitor, error);
+static bool open_passages(SmInputs *inputs, const SmStage *stage, SmDataset *dataset,
+                          const char *path, GError **error) {
+    SmPassages *passages = sm_passages_new(dataset, inputs->model->tokenizer,
+                                           (int32_t)stage->passage_tokens, inputs->monitor, error);
     if (!passages)
         return sm_fail_at(error, "%s: ", path);
     g_hash_table_insert(inputs->passages, dataset, passages);
@@ -48,25 +48,30 @@ static bool open_passages(SmInputs *inputs, SmDataset *dataset, const char *path
            sm_bad_input(error, "%s: there is no annotated text", path);
 }
 
+static bool cut_alike(const SmStage *a, const SmStage *b, const SmTask *task) {
+    return memcmp(&a->windowing, &b->windowing, sizeof a->windowing) == 0 &&
+           (!sm_kind_is_document(task->kind) || a->passage_tokens == b->passage_tokens);
+}
+
 static SmDataset *open_for_stage(SmInputs *inputs, const char *shard_root, size_t stage,
                                  size_t index, SmSplit split, GError **error) {
     const SmTask *task = &inputs->config->tasks[index];
-    const SmWindowing *windowing = &inputs->config->stages[stage].windowing;
+    const SmStage *stages = inputs->config->stages;
     for (size_t s = 0; s < stage; s++)
-        if (inputs->stages[s].datasets[index][split] &&
-            memcmp(&inputs->config->stages[s].windowing, windowing, sizeof *windowing) == 0)
+        if (inputs->stages[s].datasets[index][split] && cut_alike(&stages[s], &stages[stage], task))
             return inputs->stages[s].datasets[index][split];
 
     g_autofree char *name = g_strconcat(task->name, ".", sm_split_names[split], NULL);
     g_autofree char *folder = g_build_filename(shard_root, name, NULL);
     SmDataset *dataset = sm_dataset_open(task->paths[split], folder, inputs->model->tokenizer,
-                                         windowing, inputs->monitor, error);
+                                         &stages[stage].windowing, inputs->monitor, error);
     if (!dataset)
         return NULL;
     g_ptr_array_add(inputs->opened, dataset);
     const SmKind *kind = sm_dataset_kind(dataset);
     if (sm_kind_is_document(task->kind))
-        return open_passages(inputs, dataset, task->paths[split], error) ? dataset : NULL;
+        return open_passages(inputs, &stages[stage], dataset, task->paths[split], error) ? dataset
+                                                                                         : NULL;
     if (sm_kind_is_document(kind)) {
         sm_bad_input(error, "%s holds documents, so task '%s' needs the kind \"document\"",
                      task->paths[split], task->name);
@@ -157,7 +162,7 @@ SmDataset *sm_inputs_dataset(const SmInputs *inputs, size_t stage, size_t task, 
     return inputs->stages[stage].datasets[task][split];
 }
 
-SmSource sm_inputs_source(const SmInputs *inputs, size_t stage, size_t task, SmSplit split) {
+SmExampleSource sm_inputs_source(const SmInputs *inputs, size_t stage, size_t task, SmSplit split) {
     SmDataset *dataset = sm_inputs_dataset(inputs, stage, task, split);
     SmPassages *passages = passages_of(inputs, dataset);
     return passages ? sm_passages_source(passages) : sm_dataset_source(dataset);
@@ -183,7 +188,7 @@ SmBatch *sm_inputs_new_batch(const SmInputs *inputs) {
     SmBatch *batch = sm_batch_new(sm_config_max_batch(config), sm_config_max_example(config));
     if (config->training->reads_words)
         sm_batch_read_words(batch, inputs->model->lexicon);
-    if (config->passage_tokens)
+    if (config->max_passage)
         sm_batch_take_passages(batch);
     return batch;
 }
@@ -192,7 +197,7 @@ bool sm_inputs_read_batch(const SmInputs *inputs, size_t stage, const SmDraw *dr
                           SmBatch *batch, GError **error) {
     sm_batch_clear(batch);
     for (size_t i = 0; i < n_draws; i++) {
-        SmSource source = sm_inputs_source(inputs, stage, draws[i].task, SM_SPLIT_TRAIN);
+        SmExampleSource source = sm_inputs_source(inputs, stage, draws[i].task, SM_SPLIT_TRAIN);
         SmExample *example = sm_batch_add(batch, source, draws[i].window, error);
         if (!example)
             return false;

@@ -21,7 +21,7 @@ SmDataset *sm_inputs_dataset(const SmInputs *inputs, size_t stage, size_t task, 
 /* From whichever stage uses it, or NULL. */
 SmDataset *sm_inputs_any_dataset(const SmInputs *inputs, size_t task, SmSplit split);
 /* The stage's dataset as windows, or for a document task as passages. The dataset is not NULL. */
-SmSource sm_inputs_source(const SmInputs *inputs, size_t stage, size_t task, SmSplit split);
+SmExampleSource sm_inputs_source(const SmInputs *inputs, size_t stage, size_t task, SmSplit split);
 
 /* For a message: the id of a drawn window's question, or the title of a passage's document. */
 char *sm_inputs_name_draw(const SmInputs *inputs, size_t stage, SmDraw draw, GError **error);

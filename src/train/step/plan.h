@@ -14,6 +14,7 @@ typedef struct {
     size_t rank;
     size_t first_example, n_examples;
     size_t first_token, n_tokens;
+    size_t first_request_byte, n_request_bytes; /* among the replica's decoding requests */
 } SmPlannedMicroBatch;
 
 typedef struct {

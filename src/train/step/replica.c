@@ -50,7 +50,11 @@ static bool start_compute(SmReplica *replica, GError **error) {
 SmReplica *sm_replica_new(SmModel *model, const SmReplicaOptions *options, SmPart part,
                           GError **error) {
     g_autoptr(SmReplica) replica = g_new(SmReplica, 1);
-    *replica = (SmReplica){.options = *options, .part = part, .model = model};
+    *replica = (SmReplica){.options = *options,
+                           .part = part,
+                           .model = model,
+                           .requests = g_byte_array_new(),
+                           .decoded = g_new(SmDecodedWindow, options->max_examples)};
     size_t weight_bytes = model->params.size * sizeof(float);
     size_t output_bytes = sm_replica_output_floats(options) * sizeof(float);
     bool ok =
@@ -76,6 +80,8 @@ void sm_replica_free(SmReplica *replica) {
     sm_model_free(replica->model);
     sm_array_free(replica->weights);
     sm_array_free(replica->outputs);
+    g_byte_array_unref(replica->requests);
+    g_free(replica->decoded);
     sm_array_free(replica->gradients);
     sm_array_free(replica->exact_sums);
     sm_array_free(replica->average);
@@ -138,6 +144,16 @@ static SmPass pass_for(MicroBatchWork *work) {
                     .observer = work};
 }
 
+static void decode(SmReplica *replica, const SmPlannedMicroBatch *micro_batch,
+                   const float *logits) {
+    if (micro_batch->n_request_bytes == 0)
+        return;
+    uint8_t *request = replica->requests->data + micro_batch->first_request_byte;
+    for (size_t i = 0, at = micro_batch->first_example; i < micro_batch->n_examples; i++, at++)
+        request = sm_decoding_request_serve(
+            request, logits + 2 * replica->plan->examples[at].first_token, &replica->decoded[at]);
+}
+
 void sm_replica_predict(SmReplica *replica, const SmReplicaHooks *hooks) {
     const SmPlan *plan = replica->plan;
     MicroBatchWork work = {.replica = replica, .hooks = hooks};
@@ -158,6 +174,7 @@ void sm_replica_predict(SmReplica *replica, const SmReplicaHooks *hooks) {
                    n_bytes);
         else
             sm_model_forward(replica->model, replica->workspace, &pass, &micro_batch, outputs);
+        decode(replica, &plan->micro_batches[c], outputs);
     }
     if (hooks)
         hooks->end_passes(hooks->data);

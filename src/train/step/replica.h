@@ -1,6 +1,7 @@
 /* One rank's copy of the model, and its work on a plan. It talks to no other rank. */
 #pragma once
 #include "config/replica_options.h"
+#include "infer/decoding_request.h"
 #include "model/model.h"
 #include "model/optimizer.h"
 #include "train/step/plan.h"
@@ -27,8 +28,10 @@ typedef struct {
     SmWorkspace *workspace;
     float *weights;
     SmPackedWeights *packed;
-    SmPlan *plan;   /* the caller fills it before each call below */
-    float *outputs; /* [plan's tokens][sm_replica_output_width] */
+    SmPlan *plan;             /* the caller fills it before each call below */
+    float *outputs;           /* [plan's tokens][sm_replica_output_width] */
+    GByteArray *requests;     /* for decoding a prediction's windows, which the caller may add */
+    SmDecodedWindow *decoded; /* by example of the plan */
 
     /* For training only. */
     SmOptimizer *optimizer;
@@ -61,8 +64,8 @@ static inline size_t sm_replica_output_width(const SmReplica *replica) {
 /* After writing to the weights or the moments. The average counts if the moments do. */
 void sm_replica_state_changed(SmReplica *replica, bool with_moments);
 
-/* Fills in the outputs of this rank's micro-batches. `hooks` may be NULL,
- * here and below. */
+/* Fills in the outputs of this rank's micro-batches, and serves their requests. `hooks` may be
+ * NULL, here and below. */
 void sm_replica_predict(SmReplica *replica, const SmReplicaHooks *hooks);
 
 typedef struct {
