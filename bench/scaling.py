@@ -1,9 +1,10 @@
 """Counts what a training step asks of many threads, or of many ranks, on a host with few cores.
 
-threads  a bound on the speed-up, from each thread's CPU time in each parallel region
+work     a bound on the speed-up, from the work that each thread gets in each parallel region
+threads  the same from each thread's CPU time, which includes this host's cache misses and noise
 ranks    the messages and bytes that a rank sends in a step, as Open MPI counts them
 
-Example: python3 bench/scaling.py threads dev-v1.1.json google-bert/bert-base-uncased 16 64 192
+Example: python3 bench/scaling.py work dev-v1.1.json google-bert/bert-base-uncased 16 64 192
 """
 
 import argparse
@@ -17,25 +18,29 @@ from pathlib import Path
 
 from sharding import PROGRAM
 
+ON_VIRTUAL_THREADS = {
+    "work": ["env", "SPANMIX_PRODUCTS=strassen", str(PROGRAM.with_name("counted_work"))],
+    "threads": ["env", f"LD_PRELOAD={PROGRAM.with_name('libvirtual_threads.so')}", str(PROGRAM)],
+}
 
-def train(launcher: list[str], config: Path, *options: str) -> str:
+
+def train(command: list[str], config: Path, *options: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        words = [*launcher, str(PROGRAM), "train", str(config), "-o", f"{folder}/run", *options]
+        words = [*command, "train", str(config), "-o", f"{folder}/run", *options]
         done = subprocess.run(words, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr)
     return done.stderr
 
 
-def milliseconds_by_phase(config: Path, threads: int) -> dict[str, float]:
-    preload = ["env", f"LD_PRELOAD={PROGRAM.with_name('libvirtual_threads.so')}"]
-    log = train(preload, config, f"--set=threads={threads}", "--set=steps=2", "--profile")
+def milliseconds_by_phase(command: list[str], config: Path, threads: int) -> dict[str, float]:
+    log = train(command, config, f"--set=threads={threads}", "--set=steps=2", "--profile")
     rows = re.findall(r"^(\w.*?) +([\d.]+) +[\d.]+$", log, re.MULTILINE)
     return {phase: float(time) for phase, time in rows}
 
 
-def print_thread_bounds(config: Path, counts: list[int]) -> None:
-    columns = [milliseconds_by_phase(config, threads) for threads in (1, *counts)]
+def print_thread_bounds(command: list[str], config: Path, counts: list[int]) -> None:
+    columns = [milliseconds_by_phase(command, config, threads) for threads in (1, *counts)]
     print("| ms in a step | 1 thread |", " | ".join(map(str, counts)), "|")
     print("|---|" + "--:|" * len(columns))
     for phase in columns[0]:
@@ -51,7 +56,7 @@ def sent_by_rank(config: Path, ranks: int, steps: int) -> list[tuple[int, int]]:
         launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
         for name, value in settings.items():
             launcher += ["--mca", f"pml_monitoring_{name}", str(value)]
-        train(launcher, config, "--set=threads=1", f"--set=steps={steps}")
+        train([*launcher, str(PROGRAM)], config, "--set=threads=1", f"--set=steps={steps}")
         pattern = re.compile(r"^E\t\d+\t\d+\t(\d+) bytes\t(\d+) msgs", re.MULTILINE)
         found = [pattern.findall(Path(f"{folder}/sent.{r}.prof").read_text()) for r in range(ranks)]
     return [(sum(int(b) for b, _ in peers), sum(int(m) for _, m in peers)) for peers in found]
@@ -74,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("of", choices=["threads", "ranks"])
+    parser.add_argument("of", choices=["work", "threads", "ranks"])
     parser.add_argument("pairs", type=Path, help="SQuAD's format")
     parser.add_argument("model")
     parser.add_argument("counts", type=int, nargs="+")
@@ -90,8 +95,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder) / "config.json"
         config.write_text(json.dumps(settings))
-        report = print_thread_bounds if arguments.of == "threads" else print_traffic
-        report(config, arguments.counts)
+        if arguments.of == "ranks":
+            print_traffic(config, arguments.counts)
+        else:
+            print_thread_bounds(ON_VIRTUAL_THREADS[arguments.of], config, arguments.counts)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@
  * no thread waits for memory, so the time is a bound. bench/scaling.py uses it.
  *
  * It has only the entry points that GCC emits for spanmix's loops. */
+#include "virtual_threads.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -53,6 +55,10 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
     now->tv_sec = (time_t)seconds;
     now->tv_nsec = (long)(1e9 * (seconds - (double)now->tv_sec));
     return 0;
+}
+
+void virtual_threads_spend(double seconds) {
+    team.current->seconds += seconds;
 }
 
 static void yield(State state) {

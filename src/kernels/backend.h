@@ -5,8 +5,7 @@
 
 enum { SM_MATMUL_SCRATCH_BYTES = 2 << 20 }; /* one huge page, so it fills cache sets evenly */
 
-/* Tiles start on multiples of these. Any 6 rows would do, but 12 also suit BLAS's microkernels. */
-enum { SM_TILE_ROW_UNIT = 12, SM_TILE_TRANSPOSED_ROW_UNIT = 48, SM_TILE_COLUMN_UNIT = 16 };
+enum { SM_TILE_COLUMN_UNIT = 16 }; /* tiles start on multiples of it */
 
 /* A matmul cut into 1 x 1 parts, or into 2 x 2 for one level of Strassen's method. */
 typedef struct {
@@ -33,7 +32,8 @@ struct SmBackend {
      * fallback is asked. */
     bool (*suits)(const SmGemm *gemm, size_t tile_rows, size_t tile_columns);
     const SmBackend *fallback;
-    size_t n_halves, transposed_row_unit;
+    size_t n_halves;
+    size_t row_unit, transposed_row_unit; /* tiles start on multiples of one of these */
     /* Computes the same tile of every part of c. */
     void (*multiply_tile)(const SmGemm *gemm, SmMatmulParts parts, SmTile tile, float *scratch);
 };

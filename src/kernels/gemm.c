@@ -44,8 +44,8 @@ static Tiling tiling_of(const SmGemm *gemm, const SmBackend *backend, size_t n_t
 static void multiply_tile(const SmCompute *compute, const Tiling *tiling, size_t index) {
     Grid grid = tiling->grid;
     SmMatmulParts parts = tiling->parts;
-    size_t row_unit =
-        tiling->gemm->a_is_transposed ? tiling->backend->transposed_row_unit : SM_TILE_ROW_UNIT;
+    size_t row_unit = tiling->gemm->a_is_transposed ? tiling->backend->transposed_row_unit
+                                                    : tiling->backend->row_unit;
     size_t i = index / grid.columns, j = index % grid.columns;
     SmTile tile = {.row = cut(parts.m, i, grid.rows, row_unit),
                    .column = cut(parts.n, j, grid.columns, SM_TILE_COLUMN_UNIT)};

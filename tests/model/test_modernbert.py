@@ -27,6 +27,17 @@ def write_long_pairs(path, repeats):
     return path
 
 
+def bert_with_positions(folder, n_positions):
+    shutil.copytree(FIXTURES / "tiny-bert", folder)
+    tensors = read_tensors(folder / "model.safetensors")
+    (name,) = (name for name in tensors if "position_embeddings" in name)
+    (_, width), values = tensors[name]
+    tensors[name] = [n_positions, width], (values * n_positions)[: 4 * n_positions * width]
+    write_tensors(folder / "model.safetensors", tensors)
+    edit_json(folder / "config.json", max_position_embeddings=n_positions)
+    return folder
+
+
 def test_a_window_of_8192_tokens_trains_and_is_answered(tmp_path):
     pairs = write_long_pairs(tmp_path / "long.json", [177])
     tasks = {"long": {"kind": "squad", "train": str(pairs)}}
@@ -43,6 +54,26 @@ def test_a_window_of_8192_tokens_trains_and_is_answered(tmp_path):
     done = spanmix("predict", "--model", saved, "--text", text, "--question", QUESTIONS[0][0])
     assert f"{best['start']} {best['end']}" in " ".join(done.stdout.split())
     assert "8192 positions" in refusal("train", config, "--dry-run", "--set=max_length=8193")
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("family", ["bert", "modernbert"])
+def test_many_threads_cut_attention_finer_to_the_same_gradient(tmp_path, family, precision):
+    model = MODEL if family == "modernbert" else bert_with_positions(tmp_path / "bert", 384)
+    pairs = write_long_pairs(tmp_path / "long.json", [1, 12, 22])
+    tasks = {"long": {"kind": "squad", "train": str(pairs)}}
+    settings = {"steps": 1, "batch_size": 3, "dropout": 0.1, "precision": precision}
+    config = write_config(tmp_path, model, tasks, **settings)
+    steps = []
+    for threads in (1, 32):
+        run = tmp_path / str(threads)
+        train(config, run, f"--set=threads={threads}", env={"OMP_WAIT_POLICY": "passive"})
+        steps += steps_of(run)
+    assert steps[0]["tokens"] > 3 * 128
+    for key in ("loss", "gradient_norm"):
+        assert steps[1][key] == pytest.approx(
+            steps[0][key], rel=1e-4 if precision == "fp32" else 1e-2
+        )
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])

@@ -32,5 +32,6 @@ static void multiply_tile(const SmGemm *gemm, G_GNUC_UNUSED SmMatmulParts parts,
 
 const SmBackend sm_backend_blas = {.name = "blas",
                                    .n_halves = 1,
-                                   .transposed_row_unit = SM_TILE_ROW_UNIT,
+                                   .row_unit = 12, /* whole microkernels of OpenBLAS */
+                                   .transposed_row_unit = 12,
                                    .multiply_tile = multiply_tile};

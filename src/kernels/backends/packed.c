@@ -7,6 +7,9 @@
 /* Below these sizes of a tile, Strassen's additions cost more than they save. */
 enum { STRASSEN_EDGE = 192, STRASSEN_DEPTH = 256 };
 
+/* The microkernel has 6 rows, and a transposed a is packed 16 at a time. */
+enum { ROW_UNIT = 6, TRANSPOSED_ROW_UNIT = 48 };
+
 static bool has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
@@ -38,7 +41,8 @@ const SmBackend sm_backend_packed = {.name = "packed",
                                      .suits = packed_suits,
                                      .fallback = &sm_backend_blas,
                                      .n_halves = 1,
-                                     .transposed_row_unit = SM_TILE_TRANSPOSED_ROW_UNIT,
+                                     .row_unit = ROW_UNIT,
+                                     .transposed_row_unit = TRANSPOSED_ROW_UNIT,
                                      .multiply_tile = sm_packed_matmul};
 
 const SmBackend sm_backend_strassen = {.name = "strassen",
@@ -47,6 +51,7 @@ const SmBackend sm_backend_strassen = {.name = "strassen",
                                        .suits = strassen_suits,
                                        .fallback = &sm_backend_packed,
                                        .n_halves = 2,
-                                       .transposed_row_unit = SM_TILE_TRANSPOSED_ROW_UNIT,
+                                       .row_unit = ROW_UNIT,
+                                       .transposed_row_unit = TRANSPOSED_ROW_UNIT,
                                        .multiply_tile = sm_packed_matmul};
 #endif

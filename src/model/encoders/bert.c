@@ -169,8 +169,10 @@ void *sm_bert_reserve(const SmEncoder *encoder, SmArena *arena, SmWorkspaceLimit
             sm_arena_values(arena, n * MAX(config->hidden_size, config->embedding_size), dtype);
     for (size_t i = 0; i < n_kept; i++)
         work->kept[i] = reserve_layer(config, &work->attention, arena, n, dtype);
-    if (limits.trains)
+    if (limits.trains) {
         reserve_backward(config, work, arena, n, dtype);
+        sm_attention_reserve_sums(&work->attention, arena, limits);
+    }
     return work;
 }
 

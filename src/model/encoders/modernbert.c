@@ -182,7 +182,6 @@ static void reserve_backward(const SmModernBertConfig *config, Workspace *work, 
     work->d_attention = sm_arena_values(arena, n * width, dtype);
     work->d_wide = sm_arena_values(arena, n * widest, dtype);
     work->partials = sm_arena_floats(arena, sm_row_blocks(n) * widest);
-    sm_attention_reserve_sums(&work->attention, arena, n, dtype);
 }
 
 void *sm_modernbert_reserve(const SmEncoder *encoder, SmArena *arena, SmWorkspaceLimits limits) {
@@ -200,6 +199,7 @@ void *sm_modernbert_reserve(const SmEncoder *encoder, SmArena *arena, SmWorkspac
         work->kept[i] = reserve_layer(config, &work->attention, arena, n, dtype);
     if (limits.trains) {
         reserve_backward(config, work, arena, n, dtype);
+        sm_attention_reserve_sums(&work->attention, arena, limits);
     } else { /* nothing is needed later, so these share the place of others */
         work->embedded = work->stream;
         work->head_norm = work->kept->mlp_norm;

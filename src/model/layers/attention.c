@@ -8,12 +8,24 @@
 #include "model/layers/row_blocks.h"
 #include "model/layers/rows.h"
 
+/* With so many threads, one head of a batch's longest window would outlast all other tasks. */
+enum { MANY_THREADS = 32, SMALL_PART_TOKENS = 128 };
+
 static size_t width_of(const SmAttention *attention) {
     return attention->n_heads * attention->head_size;
 }
 
 static size_t parts_in(const SmAttention *attention, size_t length) {
     return attention->part_tokens ? sm_divide_up(length, attention->part_tokens) : 1;
+}
+
+/* A fixed number of tiles asks for bits that do not depend on the threads. So does prediction. */
+static SmAttention cut_for(const SmAttention *attention, const SmPass *pass) {
+    SmAttention cut = *attention;
+    if (pass->compute->n_threads >= MANY_THREADS && !pass->compute->n_tiles && pass->gradients)
+        cut.part_tokens =
+            cut.part_tokens ? MIN(cut.part_tokens, SMALL_PART_TOKENS) : SMALL_PART_TOKENS;
+    return cut;
 }
 
 void sm_attention_reserve_scratch(SmAttention *attention, SmArena *arena, size_t max_length,
@@ -25,10 +37,10 @@ void sm_attention_reserve_scratch(SmAttention *attention, SmArena *arena, size_t
         sm_arena_floats(arena, (size_t)n_threads * attention->thread_scratch_floats);
 }
 
-void sm_attention_reserve_sums(SmAttention *attention, SmArena *arena, size_t max_tokens,
-                               SmDtype dtype) {
-    if (dtype != SM_FP32 && parts_in(attention, max_tokens) > 1)
-        attention->sums = sm_arena_floats(arena, max_tokens * 3 * width_of(attention));
+void sm_attention_reserve_sums(SmAttention *attention, SmArena *arena, SmWorkspaceLimits limits) {
+    if (sm_activation_dtype(limits.precision) != SM_FP32 &&
+        (parts_in(attention, limits.max_tokens) > 1 || limits.n_threads >= MANY_THREADS))
+        attention->sums = sm_arena_floats(arena, limits.max_tokens * 3 * width_of(attention));
 }
 
 SmAttentionState sm_attention_reserve(const SmAttention *attention, SmArena *arena,
@@ -91,8 +103,9 @@ static float *own_scratch(const SmAttention *attention) {
     return attention->scratch + (size_t)omp_get_thread_num() * attention->thread_scratch_floats;
 }
 
-void sm_attention_forward(const SmAttention *attention, const SmPass *pass,
-                          const SmMicroBatch *batch, SmAttentionState state, SmDropout dropout) {
+void sm_attention_forward(const SmAttention *layer, const SmPass *pass, const SmMicroBatch *batch,
+                          SmAttentionState state, SmDropout dropout) {
+    const SmAttention cut = cut_for(layer, pass), *attention = &cut;
     size_t max_parts = parts_in(attention, sm_longest_sequence(batch));
     sm_pass_enter(pass, SM_PHASE_ATTENTION_FORWARD);
 #pragma omp parallel for schedule(dynamic) num_threads(pass->compute->n_threads)
@@ -121,9 +134,10 @@ static void backward_task(const SmAttention *attention, const SmPass *pass, cons
         pass->compute->kernels->attention_backward(&task->head, &tile, &d, own_scratch(attention));
 }
 
-void sm_attention_backward(const SmAttention *attention, const SmPass *pass,
-                           const SmMicroBatch *batch, SmAttentionState state, SmDropout dropout,
-                           SmValues d_qkv, SmValues d_out) {
+void sm_attention_backward(const SmAttention *layer, const SmPass *pass, const SmMicroBatch *batch,
+                           SmAttentionState state, SmDropout dropout, SmValues d_qkv,
+                           SmValues d_out) {
+    const SmAttention cut = cut_for(layer, pass), *attention = &cut;
     size_t max_parts = parts_in(attention, sm_longest_sequence(batch));
     bool rounds_last = max_parts > 1 && d_qkv.dtype != SM_FP32;
     SmValues sums = rounds_last ? sm_fp32(attention->sums) : d_qkv;

@@ -7,7 +7,7 @@ typedef struct {
     size_t n_heads, head_size;
     size_t reach; /* a token sees those at most this far away; 0 for its whole window */
     /* Longer windows are cut into parts of at most this, for the cache and to give all threads
-     * work. The last bits depend on it. 0 leaves them whole. */
+     * work. The last bits depend on it. 0 leaves them whole, unless very many threads train. */
     size_t part_tokens;
     /* All layers may share the rest. */
     float *scratch; /* a stretch per thread */
@@ -24,17 +24,16 @@ typedef struct {
 
 void sm_attention_reserve_scratch(SmAttention *attention, SmArena *arena, size_t max_length,
                                   int n_threads);
-/* For a backward pass over windows that are cut. */
-void sm_attention_reserve_sums(SmAttention *attention, SmArena *arena, size_t max_tokens,
-                               SmDtype dtype);
+/* For a backward pass in bf16, whose windows may be cut. */
+void sm_attention_reserve_sums(SmAttention *attention, SmArena *arena, SmWorkspaceLimits limits);
 SmAttentionState sm_attention_reserve(const SmAttention *attention, SmArena *arena,
                                       size_t max_tokens, SmDtype dtype);
 
 /* The heads drop at sites dropout.site to dropout.site + n_heads - 1. */
-void sm_attention_forward(const SmAttention *attention, const SmPass *pass,
-                          const SmMicroBatch *batch, SmAttentionState state, SmDropout dropout);
+void sm_attention_forward(const SmAttention *layer, const SmPass *pass, const SmMicroBatch *batch,
+                          SmAttentionState state, SmDropout dropout);
 
 /* Overwrites d_qkv. */
-void sm_attention_backward(const SmAttention *attention, const SmPass *pass,
-                           const SmMicroBatch *batch, SmAttentionState state, SmDropout dropout,
-                           SmValues d_qkv, SmValues d_out);
+void sm_attention_backward(const SmAttention *layer, const SmPass *pass, const SmMicroBatch *batch,
+                           SmAttentionState state, SmDropout dropout, SmValues d_qkv,
+                           SmValues d_out);
