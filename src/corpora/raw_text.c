@@ -1,5 +1,6 @@
 #include "corpora/raw_text.h"
 
+#include "base/search.h"
 #include "text/english.h"
 #include "text/spans.h"
 
@@ -31,18 +32,6 @@ static GArray *find_words(const SmSource *source, const SmText *text) {
     return words;
 }
 
-static int32_t count_begun(const GArray *words, int32_t offset) {
-    guint low = 0;
-    for (guint high = words->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(words, SmSpan, middle).start < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (int32_t)low;
-}
-
 bool sm_source_take_text(SmSource *source, const char *bytes, GError **error) {
     g_auto(SmText) text = sm_text_index(source->text = sm_source_keep(source, bytes));
     g_autoptr(GArray) words = find_words(source, &text);
@@ -60,8 +49,8 @@ bool sm_source_take_text(SmSource *source, const char *bytes, GError **error) {
     }
     for (guint i = 0; i < source->mentions->len; i++) {
         SmSourceMention *mention = sm_source_mention(source, i);
-        mention->words = (SmSpan){count_begun(words, mention->words.start),
-                                  count_begun(words, mention->words.end)};
+        mention->words = (SmSpan){SM_COUNT_BELOW(words, SmSpan, start, mention->words.start),
+                                  SM_COUNT_BELOW(words, SmSpan, start, mention->words.end)};
         mention->core_end = mention->words.end;
     }
     return true;

@@ -1,5 +1,7 @@
 #include "eval/mapping.h"
 
+#include "base/search.h"
+
 enum { MAX_MAPPED_SPANS = 20 };
 
 static int compare_heads(const void *a, const void *b) {
@@ -21,22 +23,11 @@ static GArray *sort_by_head(const GArray *given) {
     return mentions;
 }
 
-static guint first_head_from(const GArray *mentions, int32_t offset) {
-    guint low = 0;
-    for (guint high = mentions->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(mentions, SmMention, middle).head.start < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The shortest mention that is the span, or whose head is in the span and whose core holds it. */
 static const SmMention *map_span(const GArray *mentions, SmSpan span, bool needs_time) {
     const SmMention *best = NULL;
-    for (guint i = first_head_from(mentions, span.start); i < mentions->len; i++) {
+    guint first = (guint)SM_COUNT_BELOW(mentions, SmMention, head.start, span.start);
+    for (guint i = first; i < mentions->len; i++) {
         const SmMention *mention = &g_array_index(mentions, SmMention, i);
         if (mention->head.start >= span.end)
             break;

@@ -1,6 +1,7 @@
 #include "model/segments.h"
 
 #include "base/arithmetic.h"
+#include "base/search.h"
 #include "model/source.h"
 #include "text/text.h"
 
@@ -173,21 +174,7 @@ void sm_segments_free(SmSegments *segments) {
     g_free(segments);
 }
 
-/* The first word whose start, or else whose end, lies past the offset. */
-static int32_t first_past(const GArray *words, int32_t offset, bool by_start) {
-    guint low = 0, high = words->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        SmSpan word = g_array_index(words, SmSpan, middle);
-        if ((by_start ? word.start : word.end) > offset)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return (int32_t)low;
-}
-
 SmRange sm_words_in_span(const SmDocument *document, SmSpan span) {
-    return (SmRange){first_past(document->words, span.start, false),
-                     first_past(document->words, span.end - 1, true)};
+    return (SmRange){SM_COUNT_UP_TO(document->words, SmSpan, end, span.start),
+                     SM_COUNT_BELOW(document->words, SmSpan, start, span.end)};
 }

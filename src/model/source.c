@@ -1,5 +1,7 @@
 #include "model/source.h"
 
+#include "base/search.h"
+
 SmWindowPlace sm_window_place(const SmWindowShape *shape, const SmToken *context_tokens) {
     SmRange context = shape->context, best = sm_slide_best_tokens(shape->slide, shape->ordinal);
     int32_t n = context.end - context.start;
@@ -17,21 +19,9 @@ SmWindowPlace sm_window_place(const SmWindowShape *shape, const SmToken *context
                                         context_tokens[n].starts_word};
 }
 
-/* The first token whose start, or else whose end, lies past the offset. Both only ever rise. */
-static int32_t first_past(const GArray *tokens, int32_t offset, bool by_start) {
-    guint low = 0, high = tokens->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        SmToken token = g_array_index(tokens, SmToken, middle);
-        if ((by_start ? token.start_char : token.end_char) > offset)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return (int32_t)low;
-}
-
+/* Both the starts and the ends of tokens only ever rise. */
 SmRange sm_tokens_in_span(const GArray *tokens, SmSpan span) {
-    SmRange range = {first_past(tokens, span.start, false), first_past(tokens, span.end - 1, true)};
+    SmRange range = {SM_COUNT_UP_TO(tokens, SmToken, end_char, span.start),
+                     SM_COUNT_BELOW(tokens, SmToken, start_char, span.end)};
     return span.start < span.end && range.start < range.end ? range : (SmRange){0, 0};
 }

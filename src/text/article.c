@@ -1,5 +1,7 @@
 #include "text/article.h"
 
+#include "base/search.h"
+
 static void clear_answer(void *answer) {
     g_free(((SmAnswer *)answer)->text);
 }
@@ -134,13 +136,7 @@ void sm_tagged_words_add(GArray **words, SmSpan span, const char *lemma, const c
 
 static void tag_excerpt(SmParagraph *paragraph, SmExcerpt excerpt, const GArray *tags) {
     const SmTaggedWord *word = (const SmTaggedWord *)tags->data, *end = word + tags->len;
-    for (const SmTaggedWord *high = end; word < high;) {
-        const SmTaggedWord *middle = word + (high - word) / 2;
-        if (middle->span.start < excerpt.document_start)
-            word = middle + 1;
-        else
-            high = middle;
-    }
+    word += SM_COUNT_BELOW(tags, SmTaggedWord, span.start, excerpt.document_start);
     int32_t shift = excerpt.context_start - excerpt.document_start;
     for (; word < end && word->span.end <= excerpt.document_start + excerpt.length; word++)
         sm_tagged_words_add(&paragraph->tags,

@@ -1,5 +1,7 @@
 #include "text/context_rule.h"
 
+#include "base/search.h"
+
 #include <string.h>
 
 static bool parse_count(const char *text, int32_t *count) {
@@ -48,10 +50,6 @@ bool sm_context_rule_apply(const SmContextRule *rule, int32_t n_sentences, int32
 }
 
 int32_t sm_sentence_at(const GArray *sentences, int32_t offset) {
-    int32_t low = 0;
-    for (int32_t high = (int32_t)sentences->len; high - low > 1;) {
-        int32_t middle = low + (high - low) / 2;
-        *(g_array_index(sentences, SmSpan, middle).start <= offset ? &low : &high) = middle;
-    }
-    return low;
+    int32_t n_begun = SM_COUNT_UP_TO(sentences, SmSpan, start, offset);
+    return MAX(n_begun - 1, 0);
 }

@@ -1,3 +1,4 @@
+#include "base/search.h"
 #include "eval/baselines/rules.h"
 #include "text/english.h"
 #include "text/spans.h"
@@ -18,15 +19,7 @@ static const SmMention *mention_at(const SmPassage *passage, guint index) {
 }
 
 static guint count_earlier(const SmPassage *passage, SmSpan anaphor) {
-    guint low = 0;
-    for (guint high = passage->mentions->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (mention_at(passage, middle)->span.end <= anaphor.start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (guint)SM_COUNT_UP_TO(passage->mentions, SmMention, span.end, anaphor.start);
 }
 
 SmSpan sm_rule_nearest_mention(const SmPassage *passage, const SmQuestion *question) {
@@ -87,15 +80,9 @@ GHashTable *sm_passage_index_mentions(const SmPassage *passage) {
 /* The last of the first n mentions that has the key. */
 static SmSpan find_latest(const SmPassage *passage, const char *key, guint n) {
     const GArray *list = g_hash_table_lookup(passage->mentions_by_key, key);
-    guint low = 0;
-    for (guint high = list ? list->len : 0; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(list, guint, middle) < n)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? mention_at(passage, g_array_index(list, guint, low - 1))->span : SM_NO_SPAN;
+    int32_t n_found = list ? sm_count_keys_below(list, sizeof(guint), 0, n) : 0;
+    return n_found ? mention_at(passage, g_array_index(list, guint, n_found - 1))->span
+                   : SM_NO_SPAN;
 }
 
 SmSpan sm_rule_same_string(const SmPassage *passage, const SmQuestion *question) {
