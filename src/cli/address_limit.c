@@ -4,7 +4,6 @@
 
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -23,14 +22,10 @@ static size_t count_variables(char *const *environment) {
 }
 
 static void require_first_buffer(void) {
-    static const char message[] =
-        "spanmix: ulimit -v leaves no room for OpenBLAS's buffer of 128 MiB\n";
-    void *room =
-        mmap(NULL, SM_OPENBLAS_BUFFER_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
+    static const char message[] = "spanmix: " SM_OPENBLAS_NO_ROOM "\n";
+    if (!sm_openblas_has_room())
         _exit(write(STDERR_FILENO, message, strlen(message)) < 0 ? SM_ERROR_FAILED
                                                                  : SM_ERROR_INPUT);
-    munmap(room, SM_OPENBLAS_BUFFER_BYTES);
 }
 
 static void restart_under_limit(G_GNUC_UNUSED int argc, char **argv, char **environment) {

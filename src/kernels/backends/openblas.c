@@ -18,6 +18,9 @@ extern void blas_memory_free(void *buffer) __attribute__((weak));
 
 enum { OPENBLAS_WITH_PTHREADS = 1, OPENBLAS_WITH_OPENMP, FEWEST_BUFFERS = 50 };
 
+/* OpenBLAS maps one of these for each thread that is in it at once, and never gives up trying. */
+enum { BUFFER_BYTES = 129 << 20 };
+
 /* One for the process, as OpenBLAS's buffers are. */
 static struct {
     GOnce counting;
@@ -35,16 +38,15 @@ static int buffers_in_table(void) {
     return MAX(2 * most_threads, FEWEST_BUFFERS) - MIN(n_taken, MAX(most_threads, 1));
 }
 
-static bool has_room_for_buffer(void) {
-    void *room =
-        mmap(NULL, SM_OPENBLAS_BUFFER_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return room != MAP_FAILED && munmap(room, SM_OPENBLAS_BUFFER_BYTES) == 0;
+bool sm_openblas_has_room(void) {
+    void *room = mmap(NULL, BUFFER_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, BUFFER_BYTES) == 0;
 }
 
 /* A freed buffer stays mapped, so no later product can wait for room. Returns how many it got. */
 static int map_buffers(int n_wanted) {
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(blas_memory_free);
-    while ((int)buffers->len < n_wanted && has_room_for_buffer())
+    while ((int)buffers->len < n_wanted && sm_openblas_has_room())
         g_ptr_array_add(buffers, blas_memory_alloc(0));
     return (int)buffers->len;
 }
@@ -54,7 +56,7 @@ static void *count_buffers(G_GNUC_UNUSED void *data) {
     getrlimit(RLIMIT_AS, &limit);
     int n_buffers = openblas_get_config ? buffers_in_table() : SEM_VALUE_MAX;
     if (blas_memory_alloc && limit.rlim_cur != RLIM_INFINITY) {
-        rlim_t n_affordable = MAX(limit.rlim_cur / 4 / SM_OPENBLAS_BUFFER_BYTES, 1);
+        rlim_t n_affordable = MAX(limit.rlim_cur / 4 / BUFFER_BYTES, 1);
         n_buffers =
             map_buffers((int)MIN(n_affordable, (rlim_t)MIN(n_buffers, omp_get_num_procs())));
     }
@@ -72,8 +74,7 @@ bool sm_openblas_prepare(GError **error) {
     if (openblas_get_parallel && openblas_get_parallel() == OPENBLAS_WITH_PTHREADS)
         openblas_set_num_threads(1);
     count_buffers_once();
-    return openblas_buffers.count > 0 ||
-           sm_bad_input(error, "ulimit -v leaves no room for OpenBLAS's buffer of 128 MiB");
+    return openblas_buffers.count > 0 || sm_bad_input(error, SM_OPENBLAS_NO_ROOM);
 }
 
 void sm_openblas_enter(void) {

@@ -2,8 +2,10 @@
 #pragma once
 #include "base/error.h"
 
-/* OpenBLAS maps one of these for each thread that is in it at once, and never gives up trying. */
-enum { SM_OPENBLAS_BUFFER_BYTES = 129 << 20 };
+#define SM_OPENBLAS_NO_ROOM "ulimit -v leaves no room for OpenBLAS's buffer of 128 MiB"
+
+/* Whether one more buffer could be mapped. It works before any library is initialised. */
+bool sm_openblas_has_room(void);
 
 /* Fails if `ulimit -v` leaves no room for a buffer. */
 bool sm_openblas_prepare(GError **error);
