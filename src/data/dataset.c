@@ -166,8 +166,9 @@ bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, 
     return true;
 }
 
-bool sm_dataset_read_tags(SmDataset *dataset, size_t index, SmTags *tags, GError **error) {
-    Window found = find_window(dataset, index);
+/* The tags of each token's word; all 0 where the pairs have none. A question has only lemmas. */
+static bool read_tags(void *self, size_t index, SmTags *tags, GError **error) {
+    Window found = find_window(self, index);
     const SmShardQuestion *question = found.question;
     memset(tags, 0, (size_t)found.shape.n_tokens * sizeof *tags);
     return !found.shard->has_tags ||
@@ -253,10 +254,6 @@ static int32_t length_of(const void *self, size_t index) {
 static bool read_window(void *self, size_t index, SmWindow *window, int32_t *tokens,
                         GError **error) {
     return sm_dataset_read_window(self, index, window, tokens, error);
-}
-
-static bool read_tags(void *self, size_t index, SmTags *tags, GError **error) {
-    return sm_dataset_read_tags(self, index, tags, error);
 }
 
 static bool read_place(void *self, size_t index, SmWindowPlace *place, GError **error) {

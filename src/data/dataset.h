@@ -36,9 +36,6 @@ bool sm_dataset_has_impossible(const SmDataset *dataset);
 bool sm_dataset_read_window(SmDataset *dataset, size_t index, SmWindow *window, int32_t *tokens,
                             GError **error);
 
-/* The tags of each token's word; all 0 where the pairs have none. A question has only lemmas. */
-bool sm_dataset_read_tags(SmDataset *dataset, size_t index, SmTags *tags, GError **error);
-
 /* The id of the window's question, which the caller frees. */
 char *sm_dataset_question_id(SmDataset *dataset, size_t window_index, GError **error);
 

@@ -27,10 +27,6 @@ const char *sm_label_metric_name(SmLabelMetric metric) {
     return metrics[metric].name;
 }
 
-bool sm_label_metric_applies(SmLabelMetric metric, SmLayers layers) {
-    return metrics[metric].layers & layers;
-}
-
 static double percentage(double part, double whole) {
     return whole > 0 ? 100 * part / whole : 0;
 }
@@ -213,7 +209,7 @@ cJSON *sm_documents_report(const GArray *counts, bool in_full) {
         sm_clusters_report(clusters, in_full, report);
     for (SmLabelMetric m = 0; m < SM_N_LABEL_METRICS; m++) {
         SmLabelCounts labels = pooled.labels[m];
-        if (!sm_label_metric_applies(m, pooled.layers))
+        if (!(metrics[m].layers & pooled.layers))
             continue;
         cJSON_AddNumberToObject(report, metrics[m].name, sm_label_counts_f1(labels));
         if (!in_full || !metrics[m].recall)

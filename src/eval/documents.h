@@ -16,9 +16,6 @@ typedef enum {
 
 const char *sm_label_metric_name(SmLabelMetric metric);
 
-/* Whether gold with these layers has the metric. */
-bool sm_label_metric_applies(SmLabelMetric metric, SmLayers layers);
-
 /* For the accuracy, every gold anaphor counts as predicted, so that it equals the F1. */
 typedef struct {
     double n_right, n_gold, n_predicted;
