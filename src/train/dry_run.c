@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "model/optimizer.h"
 #include "train/operations.h"
+#include "train/sizing.h"
 
 enum { N_PERIODS = 5, MAX_SIMULATED_STEPS = 20000, MAX_SIMULATED_DRAWS = 1 << 23 };
 
@@ -110,9 +111,7 @@ void sm_dry_run_describe(GString *text, const SmConfig *config, const SmInputs *
         const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
         Simulation simulation = simulate(sampler);
         describe_stage(text, sampler, &simulation, stage);
-        size_t n_busy = MIN(n_ranks, (size_t)config->stages[stage].batch_size);
-        if (config->reproducible)
-            n_busy = MIN(n_busy, (size_t)config->reproducible_chunks);
+        size_t n_busy = sm_sizing_busy_ranks(config, (size_t)sampler->stage->batch_size, n_ranks);
         training += sm_operations_of_training(inputs, stage, estimate->model) / (double)n_busy;
         evaluating += sm_operations_of_evaluating(inputs, stage, estimate->model) / (double)n_ranks;
     }

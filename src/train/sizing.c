@@ -14,17 +14,51 @@ enum { NUMA_NODE_CORES = 32, MOST_RANKS_PER_NODE = 32, N_SAMPLED_STEPS = 8, MANY
 /* More nodes, or more ranks and their memory, must save this share of the time. */
 static const double LEAST_SAVING = 0.1;
 
+/* One of a stage's first steps. */
+typedef struct {
+    double n_steps; /* that it stands for */
+    size_t n_windows;
+    double *flops; /* of each window */
+    int32_t *lengths;
+} SampledStep;
+
 typedef struct {
     const SmConfig *config;
-    const SmInputs *inputs;
     const SmMemoryEstimate *estimate;
-    double core_flops;
+    GArray *steps; /* of SampledStep */
+    double evaluating_flops, core_flops;
 } Run;
 
-/* The ranks that a step of n windows can keep busy. */
-static size_t busy_ranks(const SmConfig *config, size_t n_windows, size_t n_ranks) {
-    size_t n_busy = MIN(n_ranks, n_windows);
-    return config->reproducible ? MIN(n_busy, (size_t)config->reproducible_chunks) : n_busy;
+static void clear_step(void *data) {
+    SampledStep *step = data;
+    g_free(step->flops);
+    g_free(step->lengths);
+}
+
+static void sample_stage(Run *run, const SmInputs *inputs, size_t stage) {
+    const SmSampler *sampler = sm_inputs_sampler(inputs, stage);
+    const SmModel *model = run->estimate->model;
+    g_autofree SmDraw *draws = g_new(SmDraw, (size_t)sampler->stage->batch_size);
+    SmSamplerState state = {0};
+    int64_t n_sampled = MIN(sampler->n_steps, N_SAMPLED_STEPS);
+    for (int64_t s = 1; s <= n_sampled; s++) {
+        size_t n = sm_sampler_draw(sampler, &state, s, draws);
+        SampledStep step = {(double)sampler->n_steps / (double)n_sampled, n, g_new(double, n),
+                            g_new(int32_t, n)};
+        for (size_t i = 0; i < n; i++) {
+            SmExampleSource source = sm_inputs_source(inputs, stage, draws[i].task, SM_SPLIT_TRAIN);
+            step.lengths[i] = source.type->length(source.self, draws[i].window);
+            step.flops[i] = 3 * sm_operations_of_example(model, source, draws[i].window,
+                                                         sampler->stage->windowing.max_length);
+        }
+        g_array_append_val(run->steps, step);
+    }
+    run->evaluating_flops += sm_operations_of_evaluating(inputs, stage, model);
+}
+
+size_t sm_sizing_busy_ranks(const SmConfig *config, size_t n_windows, size_t n_ranks) {
+    size_t n_busy = MIN(n_ranks, n_windows), n_fixed = sm_config_fixed_micro_batches(config);
+    return n_fixed ? MIN(n_busy, n_fixed) : n_busy;
 }
 
 static SmStepShape shape_without_windows(const Run *run) {
@@ -53,54 +87,35 @@ static void deal(const double *costs, size_t n_windows, size_t n_ranks, size_t *
 }
 
 /* Deals a real step's windows to the ranks, since their lengths differ and the slowest counts. */
-static SmStepShape shape_of_step(const Run *run, size_t stage, int64_t step, size_t n_ranks) {
-    const SmSampler *sampler = sm_inputs_sampler(run->inputs, stage);
-    size_t room = (size_t)sampler->stage->batch_size;
-    g_autofree SmDraw *draws = g_new(SmDraw, room);
-    g_autofree double *costs = g_new(double, room);
-    g_autofree int32_t *lengths = g_new(int32_t, room);
-    g_autofree size_t *ranks = g_new(size_t, room);
-    g_autofree SmStepShape *by_rank = g_new0(SmStepShape, room);
-    SmSamplerState state = {0};
-    size_t n = 0;
-    for (int64_t s = 1; s <= step; s++)
-        n = sm_sampler_draw(sampler, &state, s, draws);
-    for (size_t i = 0; i < n; i++) {
-        SmExampleSource source =
-            sm_inputs_source(run->inputs, stage, draws[i].task, SM_SPLIT_TRAIN);
-        lengths[i] = source.type->length(source.self, draws[i].window);
-        costs[i] = 3 * sm_operations_of_example(run->estimate->model, source, draws[i].window,
-                                                sampler->stage->windowing.max_length);
-    }
-    deal(costs, n, busy_ranks(run->config, n, n_ranks), ranks);
+static SmStepShape shape_of_step(const Run *run, const SampledStep *step, size_t n_ranks) {
+    size_t n = step->n_windows;
+    g_autofree size_t *ranks = g_new(size_t, n);
+    g_autofree SmStepShape *by_rank = g_new0(SmStepShape, n);
+    deal(step->flops, n, sm_sizing_busy_ranks(run->config, n, n_ranks), ranks);
     SmStepShape shape = shape_without_windows(run);
     for (size_t i = 0; i < n; i++) {
-        shape.flops = fmax(shape.flops, by_rank[ranks[i]].flops += costs[i]);
-        shape.n_tokens = fmax(shape.n_tokens, by_rank[ranks[i]].n_tokens += lengths[i]);
+        shape.flops = fmax(shape.flops, by_rank[ranks[i]].flops += step->flops[i]);
+        shape.n_tokens = fmax(shape.n_tokens, by_rank[ranks[i]].n_tokens += step->lengths[i]);
     }
     return shape;
 }
 
 static double run_seconds(const Run *run, SmClusterLayout layout) {
     size_t n_ranks = sm_layout_n_ranks(layout);
-    double seconds = 0;
-    for (size_t stage = 0; stage < run->config->n_stages; stage++) {
-        int64_t n_steps = sm_inputs_sampler(run->inputs, stage)->n_steps;
-        int64_t n_sampled = MIN(n_steps, N_SAMPLED_STEPS);
-        for (int64_t step = 1; step <= n_sampled; step++) {
-            SmStepShape shape = shape_of_step(run, stage, step, n_ranks);
-            seconds += sm_step_seconds(&shape, layout, run->core_flops) * (double)n_steps /
-                       (double)n_sampled;
-        }
-        seconds += sm_operations_of_evaluating(run->inputs, stage, run->estimate->model) /
-                   (run->core_flops * (double)(n_ranks * layout.n_threads));
+    double seconds =
+        run->evaluating_flops / (run->core_flops * (double)(n_ranks * layout.n_threads));
+    for (guint i = 0; i < run->steps->len; i++) {
+        const SampledStep *step = &g_array_index(run->steps, SampledStep, i);
+        SmStepShape shape = shape_of_step(run, step, n_ranks);
+        seconds += step->n_steps * sm_step_seconds(&shape, layout, run->core_flops);
     }
     return seconds;
 }
 
 /* The fastest with a rank in each NUMA node, or with wider ranks if a step has too few windows. */
 static SmClusterLayout choose_layout(const Run *run, size_t n_nodes, size_t n_cpus) {
-    size_t most_ranks = busy_ranks(run->config, sm_config_max_batch(run->config), SIZE_MAX);
+    size_t most_ranks =
+        sm_sizing_busy_ranks(run->config, sm_config_max_batch(run->config), SIZE_MAX);
     SmClusterLayout best = {n_nodes, 1, n_cpus};
     double best_seconds = run_seconds(run, best);
     for (size_t n = 2; n <= MIN(n_cpus, MOST_RANKS_PER_NODE) && n * n_nodes <= most_ranks; n++) {
@@ -169,8 +184,12 @@ bool sm_sizing_describe(GString *text, const SmSizing *sizing, const SmInputs *i
         sm_replica_compute_new(&one_thread, &estimate->model->params, error);
     if (!compute)
         return false;
-    Run run = {sm_inputs_sampler(inputs, 0)->config, inputs, estimate,
-               sm_operations_per_second(compute)};
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(SampledStep));
+    g_array_set_clear_func(steps, clear_step);
+    Run run = {sm_inputs_sampler(inputs, 0)->config, estimate, steps,
+               .core_flops = sm_operations_per_second(compute)};
+    for (size_t stage = 0; stage < run.config->n_stages; stage++)
+        sample_stage(&run, inputs, stage);
     g_autoptr(SmTable) table = sm_table_with_header("nodes", "ranks a node", "threads a rank",
                                                     "time", "efficiency", "memory a node");
     g_autoptr(GString) commands = g_string_new(NULL);

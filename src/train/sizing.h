@@ -11,6 +11,9 @@ typedef struct {
     const char *submit, *arguments; /* shell words before and after sbatch's options */
 } SmSizing;
 
+/* How many of the ranks a step of so many windows can keep busy. */
+size_t sm_sizing_busy_ranks(const SmConfig *config, size_t n_windows, size_t n_ranks);
+
 /* `estimate` is of the ranks that run this, and the workload is theirs. */
 bool sm_sizing_describe(GString *text, const SmSizing *sizing, const SmInputs *inputs,
                         const SmMemoryEstimate *estimate, const SmWorkload *workload,
