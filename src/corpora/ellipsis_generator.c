@@ -1,137 +1,26 @@
 #include "corpora/ellipsis_generator.h"
 
-#include "base/random.h"
+#include "corpora/draft.h"
 #include "corpora/ellipsis_patterns.h"
 #include "corpora/triggers.h"
 #include "text/english.h"
-#include "text/question_builder.h"
 
 #include <string.h>
 
 /* Of the words in a context, those of a clause's sentence; the rest leaves room for a pattern. */
 enum { MAX_SENTENCE_WORDS = 60, ADDED_WORDS = 26, SHORT_SENTENCE_WORDS = 14 };
 
-/* A context that is being written. Its spans count characters. */
-typedef struct {
-    const SmParsedText *text;
-    uint64_t key, n_draws;
-    GString *context;
-    int32_t n_chars, sentence_start;
-    GArray *sentences; /* of SmSpan */
-    SmSpan trigger, antecedent;
-    /* These count the text's words. */
-    SmSpan antecedent_words;
-    int32_t trigger_word, replaced_word;
-    const char *replacement;
-} Draft;
-
-static Draft begin_draft(const SmParsedText *text, const char *id) {
-    return (Draft){text,
-                   sm_random_named(0, id),
-                   .context = g_string_new(NULL),
-                   .sentences = g_array_new(FALSE, FALSE, sizeof(SmSpan)),
-                   .antecedent = SM_NO_SPAN,
-                   .antecedent_words = SM_NO_SPAN,
-                   .trigger_word = -1,
-                   .replaced_word = -1};
-}
-
-static void clear_draft(Draft *draft) {
-    g_string_free(draft->context, TRUE);
-    g_array_unref(draft->sentences);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, clear_draft)
-
-static guint draw(Draft *draft, size_t n) {
-    return (guint)(sm_random(draft->key, draft->n_draws++) % n);
-}
-
 static int32_t length(SmSpan span) {
     return span.end - span.start;
 }
 
-typedef enum { AS_WRITTEN, CAPITAL, SMALL } Initial;
-
-static SmSpan write_word(Draft *draft, const char *word, Initial initial) {
-    if (draft->n_chars > 0) {
-        g_string_append_c(draft->context, ' ');
-        draft->sentence_start += draft->sentence_start == draft->n_chars++;
-    }
-    size_t first_byte = draft->context->len;
-    char *first = g_string_append(draft->context, word)->str + first_byte;
-    if (initial != AS_WRITTEN)
-        *first = (initial == CAPITAL ? g_ascii_toupper : g_ascii_tolower)(*first);
-    SmSpan span = {draft->n_chars, draft->n_chars + sm_count_chars(word)};
-    draft->n_chars = span.end;
-    return span;
-}
-
-static void end_sentence(Draft *draft) {
-    SmSpan sentence = {draft->sentence_start, draft->n_chars};
-    if (length(sentence) > 0)
-        g_array_append_val(draft->sentences, sentence);
-    draft->sentence_start = draft->n_chars;
-}
-
 /* How a word of the text is written once it no longer starts a sentence. */
-static Initial inner_initial(const SmParsedText *text, int32_t word) {
+static SmInitial inner_initial(const SmParsedText *text, int32_t word) {
     const char *form = text->forms->pdata[word];
     return sm_parsed_tag_is(text, word, " nnp nnps ") || strcmp(form, "I") == 0 ||
                    g_ascii_isupper(form[1])
-               ? AS_WRITTEN
-               : SMALL;
-}
-
-static void copy_words(Draft *draft, SmSpan words, Initial initial) {
-    for (int32_t i = words.start; i < words.end; i++) {
-        const char *form = draft->text->forms->pdata[i];
-        Initial own = i == words.start ? initial : AS_WRITTEN;
-        if (i == draft->replaced_word) {
-            own = own == AS_WRITTEN && g_ascii_isupper(*form) ? CAPITAL : own;
-            form = draft->replacement;
-        }
-        SmSpan span = write_word(draft, form, own);
-        if (i == draft->trigger_word)
-            draft->trigger = span;
-        if (i == draft->antecedent_words.start)
-            draft->antecedent.start = span.start;
-        if (i == draft->antecedent_words.end - 1)
-            draft->antecedent.end = span.end;
-    }
-}
-
-static void copy_sentence(Draft *draft, guint index) {
-    copy_words(draft, sm_parsed_sentence(draft->text, index), AS_WRITTEN);
-    end_sentence(draft);
-}
-
-/* Each takes its words out of `room`. */
-static void copy_earlier_sentences(Draft *draft, guint index, int32_t *room) {
-    guint first = index;
-    for (guint n = 1 + draw(draft, 3); n > 0 && first > 0; n--, first--) {
-        int32_t n_words = length(sm_parsed_sentence(draft->text, first - 1));
-        if (n_words > *room)
-            break;
-        *room -= n_words;
-    }
-    for (; first < index; first++)
-        copy_sentence(draft, first);
-}
-
-static void copy_later_sentence(Draft *draft, guint index, int32_t room) {
-    if (index < draft->text->sentences->len &&
-        length(sm_parsed_sentence(draft->text, index)) <= room && draw(draft, 4) > 0)
-        copy_sentence(draft, index);
-}
-
-static void add_pair(SmArticle *article, const Draft *draft, const char *id) {
-    static const SmContextRule everything = {INT32_MAX, INT32_MAX, .outside_is_no_answer = true};
-    g_auto(SmText) text = sm_text_index(draft->context->str);
-    g_autoptr(SmQuestionBuilder) builder =
-        sm_question_builder_new(article, &text, draft->sentences, &everything);
-    sm_question_builder_ask(builder, id, draft->trigger, draft->trigger.end);
-    if (sm_span_is_present(draft->antecedent))
-        sm_question_builder_answer(builder, draft->antecedent);
+               ? SM_AS_WRITTEN
+               : SM_SMALL;
 }
 
 /* A clause, and what a pattern's capitals stand for beside it. */
@@ -142,7 +31,7 @@ typedef struct {
     SmAgreement other_agreement;
 } Filling;
 
-static void choose_other_subject(Draft *draft, Filling *filling) {
+static void choose_other_subject(SmDraft *draft, Filling *filling) {
     enum { N_FOR_THINGS = 3 };
     static const struct {
         const char *words;
@@ -164,7 +53,7 @@ static void choose_other_subject(Draft *draft, Filling *filling) {
         {"our neighbours", SM_PLURAL},
     };
     size_t n = filling->predicate.traits & SM_PERSONAL ? G_N_ELEMENTS(subjects) : N_FOR_THINGS;
-    size_t i = draw(draft, n);
+    size_t i = sm_draft_draw(draft, n);
     if (g_strcmp0(subjects[i].words, filling->predicate.pronoun) == 0)
         i = (i + 1) % n;
     filling->other = subjects[i].words;
@@ -173,7 +62,7 @@ static void choose_other_subject(Draft *draft, Filling *filling) {
 
 /* A sluice asks about an indefinite in the clause, which a pronoun may be turned into, or else
  * about a circumstance that the clause leaves open. */
-static const char *choose_remnant(Draft *draft, const Filling *filling) {
+static const char *choose_remnant(SmDraft *draft, const Filling *filling) {
     static const char *const correlates[][2] = {{" someone somebody ", "who"},
                                                 {" something ", "what"},
                                                 {" somewhere ", "where"},
@@ -191,54 +80,46 @@ static const char *choose_remnant(Draft *draft, const Filling *filling) {
     bool has_object = traits & SM_ACTIVE && length(words) > 1 &&
                       !sm_parsed_tag_is(text, words.start + 2, " vb vbd vbz vbp md rp ");
     if (has_object && sm_parsed_form_is(text, words.start + 1, " it him her them ") &&
-        sm_parsed_tag_is(text, words.start + 1, " prp ") && draw(draft, 4) > 0) {
+        sm_parsed_tag_is(text, words.start + 1, " prp ") && sm_draft_draw(draft, 4) > 0) {
         bool is_thing = sm_parsed_form_is(text, words.start + 1, " it them ");
         draft->replaced_word = words.start + 1;
         draft->replacement = is_thing ? "something" : "someone";
         return is_thing ? "what" : "who";
     }
     if (traits & SM_ACTIVE && length(subject) == 1 &&
-        sm_parsed_form_is(text, subject.start, " he she ") && draw(draft, 2)) {
+        sm_parsed_form_is(text, subject.start, " he she ") && sm_draft_draw(draft, 2)) {
         draft->replaced_word = subject.start;
         draft->replacement = "someone";
         return "who";
     }
     if (has_object && sm_parsed_form_is(text, words.start + 1, " a an ") &&
         !sm_parsed_form_is(text, words.start + 2, " lot few little bit number couple ") &&
-        draw(draft, 2))
-        return draw(draft, 2) ? "what kind" : "which one";
+        sm_draft_draw(draft, 2))
+        return sm_draft_draw(draft, 2) ? "what kind" : "which one";
     static const char *const circumstances[] = {"why", "how", "how", "when", "where"};
     bool is_bare = sm_parsed_find_tag(text, words, " in rb cd ") < 0 &&
                    sm_parsed_sentence(text, filling->clause->sentence).start + 1 >= subject.start;
-    return circumstances[draw(draft, !(traits & SM_EVENT) ? 1 : is_bare ? 5 : 3)];
+    return circumstances[sm_draft_draw(draft, !(traits & SM_EVENT) ? 1 : is_bare ? 5 : 3)];
 }
 
-/* Returns where the first word stands. */
-static SmSpan write_words(Draft *draft, const char *words, Initial initial) {
-    g_auto(GStrv) list = g_strsplit(words, " ", 0);
-    SmSpan first = write_word(draft, list[0], initial);
-    for (char **word = list + 1; *word; word++)
-        write_word(draft, *word, AS_WRITTEN);
-    return first;
-}
-
-static SmSpan write_slot(Draft *draft, const Filling *filling, const char *slot,
-                         SmAgreement agreement, Initial initial) {
+static SmSpan write_slot(SmDraft *draft, const Filling *filling, const char *slot,
+                         SmAgreement agreement, SmInitial initial) {
     const SmPredicate *predicate = &filling->predicate;
     const char *auxiliary = sm_auxiliary_agree(predicate->auxiliary, agreement), *negation;
     bool is_past = predicate->traits & SM_PAST;
     if (strcmp(slot, "SAME") == 0 && !predicate->pronoun) {
         SmSpan subject = filling->clause->subject;
         for (int32_t i = subject.start; i < subject.end; i++)
-            write_word(draft, draft->text->forms->pdata[i],
-                       i > subject.start    ? AS_WRITTEN
-                       : initial == CAPITAL ? CAPITAL
-                                            : inner_initial(draft->text, i));
+            sm_draft_write_word(draft, draft->text->forms->pdata[i],
+                                i > subject.start       ? SM_AS_WRITTEN
+                                : initial == SM_CAPITAL ? SM_CAPITAL
+                                                        : inner_initial(draft->text, i));
         return SM_NO_SPAN;
     }
     if (strcmp(slot, "NOT") == 0) {
-        SmSpan span = write_word(draft, sm_auxiliary_negate(auxiliary, &negation), initial);
-        write_word(draft, negation, AS_WRITTEN);
+        SmSpan span =
+            sm_draft_write_word(draft, sm_auxiliary_negate(auxiliary, &negation), initial);
+        sm_draft_write_word(draft, negation, SM_AS_WRITTEN);
         return span;
     }
     const char *const values[][2] = {{"SAME", predicate->pronoun},
@@ -249,11 +130,12 @@ static SmSpan write_slot(Draft *draft, const Filling *filling, const char *slot,
                                      {"WH", filling->remnant}};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         if (strcmp(slot, values[i][0]) == 0)
-            return write_words(draft, values[i][1], initial);
-    return write_word(draft, slot, initial);
+            return sm_draft_write_words(draft, values[i][1], initial);
+    return sm_draft_write_word(draft, slot, initial);
 }
 
-static void write_pattern(Draft *draft, const Filling *filling, const SmEllipsisPattern *pattern) {
+static void write_pattern(SmDraft *draft, const Filling *filling,
+                          const SmEllipsisPattern *pattern) {
     SmAgreement agreement =
         strstr(pattern->words, "OTHER") ? filling->other_agreement : filling->predicate.agreement;
     g_auto(GStrv) slots = g_strsplit(pattern->words, " ", 0);
@@ -261,7 +143,7 @@ static void write_pattern(Draft *draft, const Filling *filling, const SmEllipsis
     for (char **slot = slots; *slot; slot++) {
         bool is_trigger = **slot == '*';
         SmSpan span = write_slot(draft, filling, *slot + is_trigger, agreement,
-                                 is_first ? CAPITAL : AS_WRITTEN);
+                                 is_first ? SM_CAPITAL : SM_AS_WRITTEN);
         if (is_trigger)
             draft->trigger = span;
         is_first = (is_first && sm_word_is_in(*slot, " - “ \" ")) ||
@@ -296,12 +178,13 @@ static bool suits(const SmParsedText *text, const Filling *filling,
            g_str_has_prefix(pattern->words, ", as ") || g_str_has_prefix(pattern->words, "like ");
 }
 
-static const SmEllipsisPattern *choose_pattern(Draft *draft, const Filling *filling,
+static const SmEllipsisPattern *choose_pattern(SmDraft *draft, const Filling *filling,
                                                SmEllipsisPatterns table) {
     const SmEllipsisPattern *chosen = NULL;
     size_t n_suitable = 0;
     for (size_t i = 0; i < table.n_patterns; i++)
-        if (suits(draft->text, filling, &table.patterns[i]) && draw(draft, ++n_suitable) == 0)
+        if (suits(draft->text, filling, &table.patterns[i]) &&
+            sm_draft_draw(draft, ++n_suitable) == 0)
             chosen = &table.patterns[i];
     return chosen;
 }
@@ -330,7 +213,7 @@ static bool is_harmless(const SmParsedText *text, guint index, const Filling *fi
     return has_clause;
 }
 
-static void write_asides(Draft *draft) {
+static void write_asides(SmDraft *draft) {
     static const char *const asides[] = {"Oh .",
                                          "Really ?",
                                          "Hmm .",
@@ -343,15 +226,16 @@ static void write_asides(Draft *draft) {
                                          "Believe me .",
                                          "Think about that .",
                                          "It sounds odd , I know ."};
-    guint first = draw(draft, G_N_ELEMENTS(asides)), n = 1 + (draw(draft, 3) == 0);
+    guint first = sm_draft_draw(draft, G_N_ELEMENTS(asides)),
+          n = 1 + (sm_draft_draw(draft, 3) == 0);
     for (guint i = 0; i < n; i++) {
-        write_words(draft, asides[(first + 5 * i) % G_N_ELEMENTS(asides)], AS_WRITTEN);
-        end_sentence(draft);
+        sm_draft_write_words(draft, asides[(first + 5 * i) % G_N_ELEMENTS(asides)], SM_AS_WRITTEN);
+        sm_draft_end_sentence(draft);
     }
 }
 
 /* A later clause would be the nearer antecedent, so the sentence stops before one. */
-static void write_as_next_sentence(Draft *draft, const Filling *filling,
+static void write_as_next_sentence(SmDraft *draft, const Filling *filling,
                                    const SmEllipsisPattern *pattern, guint *next, int32_t *room) {
     const SmParsedText *text = draft->text;
     const SmClause *clause = filling->clause;
@@ -361,45 +245,48 @@ static void write_as_next_sentence(Draft *draft, const Filling *filling,
                       (length(rest) <= SHORT_SENTENCE_WORDS && !filling->remnant &&
                        sm_parsed_find_form(text, (SmSpan){rest.start, rest.start + 2},
                                            " because if when although unless ") >= 0);
-    copy_words(draft, (SmSpan){sentence.start, keeps_rest ? rest.end : rest.start}, AS_WRITTEN);
+    sm_draft_copy_words(draft, (SmSpan){sentence.start, keeps_rest ? rest.end : rest.start},
+                        SM_AS_WRITTEN);
     if (!keeps_rest || !sm_parsed_tag_is(text, rest.end - 1, SM_PUNCTUATION_TAGS))
-        write_word(draft, filling->predicate.traits & SM_QUESTION ? "?" : ".", AS_WRITTEN);
-    end_sentence(draft);
+        sm_draft_write_word(draft, filling->predicate.traits & SM_QUESTION ? "?" : ".",
+                            SM_AS_WRITTEN);
+    sm_draft_end_sentence(draft);
     bool echoes =
         filling->remnant || strstr(pattern->words, "*AUX") || strstr(pattern->words, "*NOT");
     if (echoes && is_harmless(text, *next, filling) &&
         length(sm_parsed_sentence(text, *next)) <= *room) {
         *room -= length(sm_parsed_sentence(text, *next));
-        copy_sentence(draft, (*next)++);
-    } else if (draw(draft, 6) == 0) {
+        sm_draft_copy_sentence(draft, (*next)++);
+    } else if (sm_draft_draw(draft, 6) == 0) {
         write_asides(draft);
     }
     write_pattern(draft, filling, pattern);
 }
 
-static void write_context(Draft *draft, const Filling *filling, const SmEllipsisPattern *pattern) {
+static void write_context(SmDraft *draft, const Filling *filling,
+                          const SmEllipsisPattern *pattern) {
     const SmParsedText *text = draft->text;
     const SmClause *clause = filling->clause;
     SmSpan sentence = sm_parsed_sentence(text, clause->sentence);
     int32_t room = SM_MAX_CONTEXT_WORDS - ADDED_WORDS - length(sentence);
     guint next = clause->sentence + 1;
-    copy_earlier_sentences(draft, clause->sentence, &room);
+    sm_draft_copy_earlier(draft, clause->sentence, &room);
     if (pattern->placement == SM_PLACE_NEXT_SENTENCE) {
         write_as_next_sentence(draft, filling, pattern, &next, &room);
     } else if (pattern->placement == SM_PLACE_BEFORE_CLAUSE) {
         write_pattern(draft, filling, pattern);
-        copy_words(draft, sentence, inner_initial(text, sentence.start));
+        sm_draft_copy_words(draft, sentence, inner_initial(text, sentence.start));
     } else {
-        copy_words(draft, (SmSpan){sentence.start, clause->end}, AS_WRITTEN);
+        sm_draft_copy_words(draft, (SmSpan){sentence.start, clause->end}, SM_AS_WRITTEN);
         write_pattern(draft, filling, pattern);
         if (!ends_sentence(text, clause) && !sm_parsed_tag_is(text, clause->end, " , : . ") &&
             *pattern->words == ',')
-            write_word(draft, ",", AS_WRITTEN);
+            sm_draft_write_word(draft, ",", SM_AS_WRITTEN);
         if (!strchr(pattern->words, '?'))
-            copy_words(draft, (SmSpan){clause->end, sentence.end}, AS_WRITTEN);
+            sm_draft_copy_words(draft, (SmSpan){clause->end, sentence.end}, SM_AS_WRITTEN);
     }
-    end_sentence(draft);
-    copy_later_sentence(draft, next, room);
+    sm_draft_end_sentence(draft);
+    sm_draft_copy_later(draft, next, room);
 }
 
 /* Returns why the clause gives no pair, or NULL if it gave one. */
@@ -411,13 +298,13 @@ static const char *convert_clause(SmArticle *article, const SmParsedText *text,
         return "the sentence has over 60 words";
     if (!sm_predicate_find(text, clause, &filling.predicate))
         return "the clause has no whole, finite verb phrase of up to 25 words";
-    g_auto(Draft) draft = begin_draft(text, id);
+    g_auto(SmDraft) draft = sm_draft_begin(text, id);
     choose_other_subject(&draft, &filling);
     if (layer == SM_LAYER_SLUICE)
         filling.remnant = choose_remnant(&draft, &filling);
-    if (g_strcmp0(filling.remnant, "why") == 0 && draw(&draft, 2))
+    if (g_strcmp0(filling.remnant, "why") == 0 && sm_draft_draw(&draft, 2))
         return "half of the clauses that only \"why\" suits are left out";
-    bool is_look_alike = draw(&draft, ONE_LOOK_ALIKE_IN) == 0;
+    bool is_look_alike = sm_draft_draw(&draft, ONE_LOOK_ALIKE_IN) == 0;
     const SmEllipsisPattern *pattern =
         choose_pattern(&draft, &filling,
                        is_look_alike ? sm_look_alike_patterns(layer) : sm_ellipsis_patterns(layer));
@@ -430,7 +317,7 @@ static const char *convert_clause(SmArticle *article, const SmParsedText *text,
                                                                            : words.start,
                                           words.end};
     write_context(&draft, &filling, pattern);
-    add_pair(article, &draft, id);
+    sm_draft_add_pair(&draft, article, id);
     return NULL;
 }
 
@@ -476,15 +363,15 @@ static void add_look_alikes(SmArticle *article, const SmParsedText *text, guint 
         if (rarity == 0)
             continue;
         g_autofree char *id = g_strdup_printf("%s:%d:look-alike", sentence_id, i - sentence.start);
-        g_auto(Draft) draft = begin_draft(text, id);
-        if (draw(&draft, rarity) > 0)
+        g_auto(SmDraft) draft = sm_draft_begin(text, id);
+        if (sm_draft_draw(&draft, rarity) > 0)
             continue;
         int32_t room = SM_MAX_CONTEXT_WORDS - ADDED_WORDS - length(sentence);
         draft.trigger_word = i;
-        copy_earlier_sentences(&draft, index, &room);
-        copy_sentence(&draft, index);
-        copy_later_sentence(&draft, index + 1, room);
-        add_pair(article, &draft, id);
+        sm_draft_copy_earlier(&draft, index, &room);
+        sm_draft_copy_sentence(&draft, index);
+        sm_draft_copy_later(&draft, index + 1, room);
+        sm_draft_add_pair(&draft, article, id);
     }
 }
 
