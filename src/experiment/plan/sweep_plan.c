@@ -1,8 +1,6 @@
 #include "experiment/plan/sweep_plan.h"
 
 #include "base/json_edit.h"
-#include "base/lookup.h"
-#include "experiment/plan/digest.h"
 #include "experiment/plan/folds.h"
 #include "experiment/plan/leaks.h"
 #include "experiment/plan/published.h"
@@ -10,8 +8,6 @@
 #include "run/folder.h"
 
 #include <string.h>
-
-enum { RUN_NAME_DIGITS = 12 };
 
 /* What an arm trains in one fold, whatever the seed. */
 typedef struct {
@@ -238,56 +234,15 @@ static bool add_target(Planner *planner, size_t target, GError **error) {
     return ok;
 }
 
-/* The folder's name follows from all that decides the results, and from nothing else. */
-static char *name_run(const Planner *planner, const SmRunEstimate *estimate, const char *of_request,
-                      int64_t seed, int64_t after) {
-    const char *first_folder = "", *first_name = NULL;
-    if (after != SM_NO_INDEX) {
-        first_folder = g_array_index(planner->runs, SmSweepRun, after).folder;
-        first_name = ((const SmRunEstimate *)planner->plan->estimates->pdata[after])->name;
-    }
-    g_autofree char *identity =
-        g_strdup_printf("%s %" G_GINT64_FORMAT " %s", of_request, seed, first_folder);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
-    g_autofree char *name = !first_name ? g_strdup(estimate->name)
-                            : estimate->n_updates
-                                ? g_strconcat(first_name, "-then-", estimate->name, NULL)
-                                : g_strconcat(first_name, "-scored", NULL);
-    return g_strdup_printf(SM_RUNS_FOLDER "/%s-seed%" G_GINT64_FORMAT "-%.*s", name, seed,
-                           RUN_NAME_DIGITS, digest);
-}
-
-/* A run that was named without regard to the word list is kept unless it was trained with another.
- * Its saved model shows that; before there is one, resuming compares the run's own record. */
-static bool keeps_former_run(Planner *planner, const SmRunEstimate *estimate, const char *run) {
-    const char *sweep = planner->plan->manifest->folder;
-    g_autofree char *record = g_build_filename(sweep, run, SM_RUN_CONFIG, NULL);
-    g_autofree char *results = g_build_filename(sweep, run, SM_RUN_RESULTS, NULL);
-    g_autofree char *words = g_build_filename(sweep, run, SM_RUN_MODEL, SM_WORDS_FILE, NULL);
-    if (sm_path_is_absent(record))
-        return false;
-    if (!estimate->words_sha256 || sm_path_is_absent(results))
-        return true;
-    g_autoptr(GError) fault = NULL;
-    g_autofree char *sha256 = sm_file_sha256(words, NULL, &fault);
-    sm_check_readable(fault, planner->fault ? NULL : &planner->fault);
-    return g_strcmp0(sha256, estimate->words_sha256) == 0;
-}
-
-static char *choose_folder(Planner *planner, const SmRunEstimate *estimate, int64_t seed,
-                           int64_t after) {
-    g_autofree char *former =
-        estimate->former_digest && planner->plan->manifest->folder
-            ? name_run(planner, estimate, estimate->former_digest, seed, after)
-            : NULL;
-    return former && keeps_former_run(planner, estimate, former)
-               ? g_steal_pointer(&former)
-               : name_run(planner, estimate, estimate->digest, seed, after);
-}
-
 static int64_t find_run(Planner *planner, const SmRunEstimate *estimate, int64_t seed,
                         int64_t after) {
-    g_autofree char *folder = choose_folder(planner, estimate, seed, after);
+    SmRunIdentity identity = {.estimate = estimate, .seed = seed};
+    if (after != SM_NO_INDEX) {
+        identity.first_stage = planner->plan->estimates->pdata[after];
+        identity.first_folder = g_array_index(planner->runs, SmSweepRun, after).folder;
+    }
+    g_autofree char *folder = sm_run_name_choose(&identity, planner->plan->manifest->folder,
+                                                 planner->fault ? NULL : &planner->fault);
     size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(planner->run_by_folder, folder));
     if (number == 0) {
         SmSweepRun run = {sm_manifest_keep(planner->plan->manifest, g_steal_pointer(&folder)), seed,

@@ -1,9 +1,6 @@
 /* Turns an experiment into its arms, and the fewest runs that serve them. */
 #pragma once
-#include "experiment/plan/run_estimate.h"
-
-/* Below the sweep's folder. */
-#define SM_RUNS_FOLDER "runs"
+#include "experiment/plan/run_name.h"
 
 typedef struct {
     SmManifest *manifest; /* its targets have no files yet */
