@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from jobs import in_a_job, stand_ins
 from program import PROGRAM, ROOT
+from runs import MPI_ENV, sample_task, write_config
 from sweeps import runs_of, states_of, sweep, write_experiment
 
 
@@ -136,6 +137,29 @@ def test_a_node_gets_a_rank_for_each_numa_node(tmp_path, n_cpus, hosts, most_ran
     done = in_a_job("train config.json run", tmp_path, SPANMIX_RANK_PER_NUMA_NODE="1", **variables)
     assert done.stdout == f"{layout}\n"
     assert f"go to {layout.split()[0]} rank(s)" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("n_ranks", "setting", "objection"),
+    [
+        (2, "batch_size=2", ""),
+        (2, "batch_size=1", "a batch of 1 windows leaves some of the 2 ranks idle"),
+        (2, "reproducible_chunks=3", "3 chunks do not divide evenly among 2 ranks"),
+        pytest.param(1, "threads=4", "memory may run out", marks=pytest.mark.unsanitized),
+    ],
+)
+def test_a_real_dry_run_objects_in_words_that_the_script_knows(
+    tmp_path, small_bert, n_ranks, setting, objection
+):
+    tasks = {"vpe": sample_task("vpe", ["train"])}
+    write_config(tmp_path, small_bert, tasks, steps=1, reproducible=n_ranks > 1)
+    launcher = "mpirun --oversubscribe -n 2" if n_ranks > 1 else f"prlimit --as={2**30}"
+    script = f"""source "$SPANMIX_JOBS/numa.sh"
+        launch() {{ {launcher} "$@"; }}
+        objection_to {n_ranks} config.json --set={setting}"""
+    job = {"SLURM_JOB_NUM_NODES": "1", "SLURM_CPUS_PER_TASK": "2", "SPANMIX_PROGRAM": PROGRAM}
+    done = in_a_job(script, tmp_path, **job, **MPI_ENV)
+    assert done.returncode == 0 and done.stdout.strip().partition(":")[0] == objection
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import json
 import os
+import runpy
 import shutil
 import ssl
 import subprocess
@@ -13,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from program import refusal, spanmix, the_message
+from program import ROOT, refusal, spanmix, the_message
 
 MODEL = "owner/tiny-bert"
 COMMIT = "c0ffee" + "0" * 34
@@ -255,6 +256,15 @@ def test_every_file_that_bears_on_the_answers_is_fetched(hub, names):
     assert set(files_in(folder)) == set(FILES) - {"vocab.txt"} | set(names)
     hub.requests.clear()
     assert spanmix("fetch", MODEL).stderr == "" and hub.requests == []
+
+
+def test_the_python_package_asks_for_the_same_files(hub):
+    publish(hub, "model.safetensors", b"", 404)
+    publish(hub, "pytorch_model.bin", b"pickle")  # the last resort, so all are asked for
+    fetch(MODEL)
+    asked = list(dict.fromkeys(Path(path).name for _, path, _ in hub.requests))
+    package = runpy.run_path(ROOT / "python" / "spanmix" / "_hub.py")
+    assert asked == ["config.json", *package["OPTIONAL_FILES"], *package["WEIGHT_FILES"]]
 
 
 def publish_in_parts(hub, *names):
