@@ -4,13 +4,8 @@ import json
 import subprocess
 
 import pytest
-from conversion import conllu, convert, json_lines, texts, write
+from conversion import conllu, convert, json_lines, refused, texts, write
 from program import PROGRAM, refusal
-
-
-def refused(folder, *args):
-    return refusal("convert", *args, "-o", folder / "out.json")
-
 
 AWKWARD = "  \r\n🐕 Zoë\r\nsleeps."
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conversion import conllu, convert, json_lines, links, texts, write
+from conversion import conllu, convert, json_lines, links, refused, texts, write
 from program import refusal, spanmix
 from scoring import score
 
@@ -16,10 +16,6 @@ def squad(context, *questions, **top):
 def question(name, *answers, **fields):
     answers = [{"text": text, "answer_start": start} for text, start in answers]
     return {"id": name, "question": f"{name}?", "answers": answers, **fields}
-
-
-def refused(folder, *args):
-    return refusal("convert", *args, "-o", folder / "out.json")
 
 
 FAR = "x" * 40

@@ -9,6 +9,7 @@ from runs import (
     TASKS,
     launch,
     log_of,
+    losses_of,
     read_tensors,
     results_of,
     sample_task,
@@ -17,10 +18,6 @@ from runs import (
     weights_of,
     write_config,
 )
-
-
-def losses(run):
-    return [line["loss"] for line in steps_of(run)]
 
 
 def batches(run):
@@ -33,11 +30,11 @@ def test_ranks_give_the_same_losses_with_dropout(tmp_path, small_bert):
         train(config, tmp_path / str(ranks), ranks=ranks)
     train(config, tmp_path / "undropped", "--set", "dropout=0")
 
-    alone = losses(tmp_path / "1")
+    alone = losses_of(tmp_path / "1")
     assert len(alone) == 30
-    assert losses(tmp_path / "undropped") != pytest.approx(alone, abs=1e-2)
+    assert losses_of(tmp_path / "undropped") != pytest.approx(alone, abs=1e-2)
     for run in (tmp_path / "2", tmp_path / "3"):
-        assert losses(run) == pytest.approx(alone, abs=1e-4)
+        assert losses_of(run) == pytest.approx(alone, abs=1e-4)
         assert batches(run) == batches(tmp_path / "1")
 
 
@@ -104,7 +101,7 @@ def test_a_run_goes_on_with_fewer_ranks(tmp_path, small_bert, reproducible):
     assert "resuming after step 8" in train(config, moved).stderr
 
     assert batches(moved) == batches(whole)
-    assert losses(moved) == pytest.approx(losses(whole), abs=1e-4)
+    assert losses_of(moved) == pytest.approx(losses_of(whole), abs=1e-4)
     if reproducible:
         assert weights_of(moved) == weights_of(whole)
 

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from program import spanmix
+from program import refusal, spanmix
 
 
 @dataclass
@@ -82,3 +82,7 @@ def links(done):
         if q["answers"]
         and (q["answers"][0]["answer_start"], texts(q)[0]) != (q["anaphor"][0], q["trigger"])
     ]
+
+
+def refused(folder, *args):
+    return refusal("convert", *args, "-o", folder / "out.json")

@@ -138,6 +138,10 @@ def steps_of(run):
     return [line for line in log_of(run) if "step" in line]
 
 
+def losses_of(run):
+    return [line["loss"] for line in steps_of(run)]
+
+
 def evaluations_of(run):
     return [line for line in log_of(run) if "evaluation" in line]
 

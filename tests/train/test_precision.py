@@ -10,18 +10,14 @@ from runs import (
     TASKS,
     launch,
     log_of,
+    losses_of,
     results_of,
-    steps_of,
     train,
     weights_of,
     write_config,
 )
 
 PAIRS = SAMPLE / "squad-dev.json"
-
-
-def losses(run):
-    return [line["loss"] for line in steps_of(run)]
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +41,8 @@ def train_again(run, folder, *settings, **options):
 )
 def test_bf16_follows_fp32(tmp_path, fp32_run, ranks, settings):
     train_again(fp32_run, tmp_path / "run", *settings, ranks=ranks)
-    assert losses(tmp_path / "run") == pytest.approx(losses(fp32_run), abs=0.05)
-    assert losses(tmp_path / "run") != pytest.approx(losses(fp32_run), abs=2e-5)
+    assert losses_of(tmp_path / "run") == pytest.approx(losses_of(fp32_run), abs=0.05)
+    assert losses_of(tmp_path / "run") != pytest.approx(losses_of(fp32_run), abs=2e-5)
 
 
 def test_the_log_and_the_profile_name_the_arithmetic(tmp_path, small_bert):

@@ -17,6 +17,7 @@ from runs import (
     evaluations_of,
     launch,
     log_of,
+    losses_of,
     read_tensors,
     results_of,
     steps_of,
@@ -39,10 +40,6 @@ def configure(folder, model, encoder, **settings):
     return write_config(folder, model, encoder=encoder, **{**usual, **settings})
 
 
-def losses(run):
-    return [line["loss"] for line in steps_of(run)]
-
-
 def tensors_of(run):
     return read_tensors(run / "model" / "model.safetensors")
 
@@ -52,7 +49,7 @@ def test_it_learns_and_its_saved_model_predicts_and_trains_on(tmp_path, small_be
     config = configure(tmp_path, small_bert, encoder, steps=80, dropout=0)
     run = tmp_path / "run"
     train(config, run)
-    assert np.mean(losses(run)[-10:]) < 0.75 * np.mean(losses(run)[:5])
+    assert np.mean(losses_of(run)[-10:]) < 0.75 * np.mean(losses_of(run)[:5])
 
     answers = tmp_path / "answers.jsonl"
     launch("predict", SAMPLE / "vpe-dev.json", "--model", run / "model", "-o", answers)
@@ -77,7 +74,7 @@ def test_ranks_give_the_same_losses(tmp_path, small_bert, encoder):
     config = configure(tmp_path, small_bert, encoder, heads="per_task", learning_rate=None)
     train(config, tmp_path / "1")
     train(config, tmp_path / "2", ranks=2)
-    assert losses(tmp_path / "2") == pytest.approx(losses(tmp_path / "1"), abs=1e-4)
+    assert losses_of(tmp_path / "2") == pytest.approx(losses_of(tmp_path / "1"), abs=1e-4)
 
 
 @pytest.mark.parametrize("encoder", [pytest.param("drqa", marks=pytest.mark.long), "qanet"])
