@@ -33,6 +33,7 @@ cJSON *sm_comparison_add_section(cJSON *report, const char *target, const char *
                              cJSON_CreateString(((SmSlicing *)exam->slicings->pdata[i])->name));
     cJSON_AddArrayToObject(section, "arms");
     cJSON_AddArrayToObject(section, "comparisons");
+    cJSON_AddArrayToObject(section, "baseline_comparisons");
     return section;
 }
 
@@ -42,17 +43,7 @@ static void add_interval(cJSON *json, const char *key, SmInterval interval) {
     cJSON_AddNumberToObject(ends, "high", interval.high);
 }
 
-void sm_comparison_add(cJSON *report, cJSON *section, SmSide system, SmSide reference,
-                       const SmTestOptions *options) {
-    cJSON *family_size = sm_json_get(sm_json_get(report, "method"), "family_size");
-    cJSON_SetNumberHelper(family_size, family_size->valuedouble + 1);
-    if (system.group->tallies->len == 0 || reference.group->tallies->len == 0)
-        return;
-    SmSignificance test =
-        sm_significance_test(reference.group->tallies, system.group->tallies, options);
-    cJSON *json = sm_json_append_object(sm_json_get(section, "comparisons"));
-    cJSON_AddNumberToObject(json, "arm", (double)system.index);
-    cJSON_AddNumberToObject(json, "reference", (double)reference.index);
+static void add_test(cJSON *json, SmSignificance test) {
     cJSON_AddNumberToObject(json, "difference", test.difference);
     add_interval(json, "interval", test.interval);
     cJSON_AddBoolToObject(json, "covers_seeds", test.covers_seeds);
@@ -67,6 +58,30 @@ void sm_comparison_add(cJSON *report, cJSON *section, SmSide system, SmSide refe
     cJSON_AddNumberToObject(json, "p", test.p);
 }
 
+void sm_comparison_add(cJSON *report, cJSON *section, SmSide system, SmSide reference,
+                       const SmTestOptions *options) {
+    cJSON *family_size = sm_json_get(sm_json_get(report, "method"), "family_size");
+    cJSON_SetNumberHelper(family_size, family_size->valuedouble + 1);
+    if (system.group->tallies->len == 0 || reference.group->tallies->len == 0)
+        return;
+    cJSON *json = sm_json_append_object(sm_json_get(section, "comparisons"));
+    cJSON_AddNumberToObject(json, "arm", (double)system.index);
+    cJSON_AddNumberToObject(json, "reference", (double)reference.index);
+    add_test(json, sm_significance_test(reference.group->tallies, system.group->tallies, options));
+}
+
+void sm_comparison_add_against_rule(cJSON *section, SmSide system, const SmGroup *rule,
+                                    const SmTestOptions *options) {
+    if (system.group->tallies->len == 0)
+        return;
+    g_autoptr(GPtrArray) repeats = g_ptr_array_new(); /* a rule's runs would all be alike */
+    while (repeats->len < system.group->tallies->len)
+        g_ptr_array_add(repeats, rule->tallies->pdata[0]);
+    cJSON *json = sm_json_append_object(sm_json_get(section, "baseline_comparisons"));
+    cJSON_AddNumberToObject(json, "arm", (double)system.index);
+    add_test(json, sm_significance_test(repeats, system.group->tallies, options));
+}
+
 static const char *outcome_of(const cJSON *comparison, bool passes) {
     bool is_gain = sm_json_get(comparison, "difference")->valuedouble > 0;
     if (!passes)
@@ -76,23 +91,29 @@ static const char *outcome_of(const cJSON *comparison, bool passes) {
     return is_gain ? "gain" : "loss";
 }
 
-void sm_comparison_correct(cJSON *report) {
+static void correct(cJSON *report, const char *family, size_t n_planned) {
     g_autoptr(GPtrArray) comparisons = g_ptr_array_new();
     cJSON *section, *comparison, *method = sm_json_get(report, "method");
     const cJSON *lists[] = {sm_json_get(report, "sections"), sm_json_get(report, "contrasts")};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         cJSON_ArrayForEach (section, lists[i])
-            cJSON_ArrayForEach (comparison, sm_json_get(section, "comparisons"))
+            cJSON_ArrayForEach (comparison, sm_json_get(section, family))
                 g_ptr_array_add(comparisons, comparison);
     g_autofree double *p_values = g_new(double, comparisons->len);
     for (guint i = 0; i < comparisons->len; i++)
         p_values[i] = sm_json_get(comparisons->pdata[i], "p")->valuedouble;
     sm_holm_correct(p_values, comparisons->len,
-                    (size_t)sm_json_get(method, "family_size")->valuedouble);
+                    MAX(n_planned, comparisons->len));
     for (guint i = 0; i < comparisons->len; i++) {
         comparison = comparisons->pdata[i];
         bool passes = p_values[i] <= sm_json_get(method, "alpha")->valuedouble;
         cJSON_AddNumberToObject(comparison, "p_holm", p_values[i]);
         cJSON_AddStringToObject(comparison, "outcome", outcome_of(comparison, passes));
     }
+}
+
+void sm_comparison_correct(cJSON *report) {
+    const cJSON *family_size = sm_json_get(sm_json_get(report, "method"), "family_size");
+    correct(report, "comparisons", (size_t)family_size->valuedouble);
+    correct(report, "baseline_comparisons", 0);
 }

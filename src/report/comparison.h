@@ -21,5 +21,10 @@ typedef struct {
 void sm_comparison_add(cJSON *report, cJSON *section, SmSide system, SmSide reference,
                        const SmTestOptions *options);
 
-/* Corrects over all comparisons of the report, and gives each its outcome. */
+/* Adds a test against the baseline, which has no seed, to the section's "baseline_comparisons". */
+void sm_comparison_add_against_rule(cJSON *section, SmSide system, const SmGroup *rule,
+                                    const SmTestOptions *options);
+
+/* Corrects over all comparisons of the report, and gives each its outcome. Those against baselines
+ * ask another question, and are a family of their own. */
 void sm_comparison_correct(cJSON *report);

@@ -190,9 +190,9 @@ static void add_files(const Page *page, const cJSON *section) {
     add_table(page, table, "scores", "The mean ± the standard deviation over files.");
 }
 
-static void add_comparisons(const Page *page, const cJSON *section) {
+static void add_comparisons(const Page *page, const cJSON *section, bool against_baseline) {
     const cJSON *method = sm_json_get(page->report, "method");
-    const cJSON *comparison, *comparisons = sm_json_get(section, "comparisons");
+    const cJSON *comparison, *comparisons = sm_json_get(section, against_baseline ? "baseline_comparisons" : "comparisons");
     g_autofree char *interval_heading =
         g_strdup_printf("%g%% interval", 100 * (1 - sm_report_number(method, "alpha")));
     g_autoptr(SmTable) table =
@@ -203,7 +203,7 @@ static void add_comparisons(const Page *page, const cJSON *section) {
         const char *role = sm_report_text(sm_report_arm(section, comparison, "reference"),
                                           sm_json_get(section, "against") ? "label" : "role");
         sm_table_labelled_row(table, short_name(page, sm_report_arm(section, comparison, "arm")));
-        sm_table_text(table, g_str_equal(role, "single") ? "alone" : role);
+        sm_table_text(table, against_baseline ? "baseline" : g_str_equal(role, "single") ? "alone" : role);
         sm_table_figures(table, "%+.2f", sm_report_number(comparison, "difference"));
         if (isnan(sm_report_number(interval, "low")))
             sm_table_text(table, "");
@@ -216,7 +216,11 @@ static void add_comparisons(const Page *page, const cJSON *section) {
         add_p(table, comparison, "p_holm", false);
         sm_table_text(table, sm_report_text(comparison, "outcome"));
     }
-    if (comparisons->child)
+    if (comparisons->child && against_baseline)
+        add_table(page, table, "baseline tests",
+                  "The target alone and the chosen combinations against the trivial baseline. "
+                  "These tests are corrected apart from those between arms.");
+    else if (comparisons->child)
         add_table(page, table, "tests",
                   "Differences and their two-sided tests: \"p models\" by paired randomisation, "
                   "and \"p seeds\" by a t-test that also covers the seeds, unless it is in "
@@ -286,7 +290,8 @@ static void add_section(const Page *whole, const cJSON *section) {
                         n_documents == 1 ? "" : "s");
     const Page part = begin_part(whole, name, heading), *page = &part;
     (is_sweep(page) ? add_arms : add_files)(page, section);
-    add_comparisons(page, section);
+    add_comparisons(page, section, false);
+    add_comparisons(page, section, true);
     const cJSON *attribute;
     cJSON_ArrayForEach (attribute, sm_json_get(section, "shown_by"))
         add_slices(page, section, attribute->valuestring);
@@ -303,7 +308,7 @@ static void add_contrast(const Page *page, const cJSON *section) {
                                       sm_report_text(section, "against"), NULL);
     Page part = begin_part(page, name, heading);
     add_arms(&part, section);
-    add_comparisons(&part, section);
+    add_comparisons(&part, section, false);
 }
 
 static void add_ranking(const Page *page, const cJSON *ranking) {

@@ -1,7 +1,7 @@
 #include "base/input.h"
 #include "base/log.h"
 #include "base/lookup.h"
-#include "eval/baselines/baselines.h"
+#include "report/baseline.h"
 #include "report/changes.h"
 #include "report/parts.h"
 #include "report/pooling.h"
@@ -179,34 +179,6 @@ static void add_usual_slicings(const Sweep *sweep, const Section *section) {
             (exam = section->exams[figure->split]))
             sm_slicings_add_attribute(exam->slicings, exam->gold, figure->by, NULL);
     }
-}
-
-static const char *baseline_name(const SmExam *exam) {
-    return exam->gold ? exam->kind->baseline
-                      : sm_baseline_documents_label(sm_documents_layers(exam->articles));
-}
-
-static bool add_baseline(const Sweep *sweep, const Section *section, GError **error) {
-    const SmSweepTarget *target = &sweep->manifest->targets[section->target];
-    g_autoptr(cJSON) scores = cJSON_CreateObject();
-    for (SmSplit split = 0; split < SM_N_SPLITS; split++) {
-        if (!target->baseline[split] || !section->exams[split])
-            continue;
-        g_autofree char *path = sm_manifest_path(sweep->manifest, target->baseline[split]);
-        g_autoptr(SmGroup) group = sm_group_new(section->exams[split]);
-        if (!sm_group_add(group, path, error))
-            return false;
-        cJSON_AddItemToObject(scores, sm_split_names[split], sm_group_to_json(group));
-    }
-    if (scores->child) {
-        g_autofree char *label =
-            g_strconcat("baseline: ", baseline_name(section->exams[section->tested]), NULL);
-        cJSON *baseline = cJSON_AddObjectToObject(section->json, "baseline");
-        cJSON_AddStringToObject(baseline, "label", label);
-        cJSON_AddStringToObject(baseline, "role", "baseline");
-        cJSON_AddItemToObject(baseline, "scores", g_steal_pointer(&scores));
-    }
-    return true;
 }
 
 /* Seeds that share a run are one run, and must not pass for several that agree. */
@@ -389,15 +361,21 @@ static bool add_section(const Sweep *sweep, int64_t target, int64_t variant, GEr
     cJSON_AddBoolToObject(section.json, "can_choose", section.can_choose);
     cJSON_AddBoolToObject(section.json, "withholds_test", section.withholds_test);
     add_usual_slicings(sweep, &section);
-    if (!add_baseline(sweep, &section, error))
+    g_autoptr(SmGroup) baseline = NULL;
+    if (!sm_report_add_baseline(section.json, manifest, &manifest->targets[target], section.exams,
+                                section.tested, &baseline, error))
         return false;
     for (size_t a = 0; a < section.n_arms; a++)
         if (!add_arm(sweep, &section, &section.arms[a], error))
             return false;
 
     const Arm *joint = choose(&section, SM_ROLE_JOINT), *staged = choose(&section, SM_ROLE_STAGED);
-    for (const Arm *arm = section.arms; arm < section.arms + section.n_arms; arm++)
+    for (const Arm *arm = section.arms; arm < section.arms + section.n_arms; arm++) {
         cJSON_AddBoolToObject(arm->json, "chosen", arm == joint || arm == staged);
+        if (baseline && (arm == single || arm == joint || arm == staged))
+            sm_comparison_add_against_rule(section.json, side_of(&section, arm), baseline,
+                                           &sweep->options->test);
+    }
     add_comparisons(sweep, &section, single);
     add_published(sweep, &section);
     return !exam->gold || add_examples(sweep, &section, single, joint ? joint : staged, error);

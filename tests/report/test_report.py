@@ -57,6 +57,17 @@ def test_scores_are_the_mean_and_deviation_over_seeds(tmp_path):
     assert comparison["interval"]["low"] < comparison["percentile_interval"]["low"]
 
 
+def test_arms_are_tested_against_the_baseline_in_a_family_of_their_own(tmp_path):
+    folder = make_sweep(tmp_path, arm("single", [12, 13, 11]), joint(HIGH))
+    found = section(folder)
+    alone, combined = found["baseline_comparisons"]
+    assert (alone["difference"], alone["outcome"]) == (pytest.approx(0), "not significant")
+    assert combined["difference"] == pytest.approx(100 * (80 - 12) / 96)
+    assert (combined["outcome"], combined["p_holm"]) == ("gain", pytest.approx(2 * combined["p"]))
+    assert found["comparisons"][0]["p_holm"] == found["comparisons"][0]["p"]
+    assert re.search(r"vpe \+ squad\W+baseline\W+70.83", spanmix("report", folder).stdout)
+
+
 def test_dev_chooses_although_another_arm_wins_on_test(tmp_path):
     arms = joint(HIGH, dev=[40] * 3, name="lucky"), joint([31, 33, 32], dev=[41] * 3)
     found = section(make_sweep(tmp_path, SINGLE, *arms))
