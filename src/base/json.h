@@ -39,6 +39,17 @@ char *sm_json_try_print(const cJSON *json, bool indented);
 /* The member with exactly this key, or NULL. `object` may be NULL or of any type. */
 cJSON *sm_json_get(const cJSON *object, const char *key);
 
+/* NULL also for a member that is null. */
+static inline const cJSON *sm_json_given(const cJSON *object, const char *key) {
+    const cJSON *member = sm_json_get(object, key);
+    return cJSON_IsNull(member) ? NULL : member;
+}
+
+/* NAN unless the member is a number. */
+static inline double sm_json_get_number(const cJSON *object, const char *key) {
+    return cJSON_GetNumberValue(sm_json_get(object, key));
+}
+
 /* Members that must be there with the right type. The caller adds the place to the error. */
 const char *sm_json_string(const cJSON *object, const char *key, GError **error);
 const cJSON *sm_json_array(const cJSON *object, const char *key, GError **error);

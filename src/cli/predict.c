@@ -178,7 +178,7 @@ static bool answer_text(Request *request, GError **error) {
 
 static bool annotate_by_rule(const Request *request, const GPtrArray *gold, GError **error) {
     g_autoptr(GPtrArray) predicted = sm_baseline_predict_documents(request->baseline, gold, error);
-    if (!predicted || !sm_documents_write(predicted, request->output, error))
+    if (!predicted || !sm_pairs_write(predicted, request->output, error))
         return false;
     sm_log("%s: %u documents", request->output, predicted->len);
     if (sm_documents_layers(gold) & SM_MENTION_LAYERS)

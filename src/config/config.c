@@ -202,8 +202,8 @@ static bool check_lengths(SmConfig *config, bool states_chunk_tokens, GError **e
 
 static bool read_config(SmConfig *config, cJSON *json, const char *folder, GError **error) {
     Fields fields = {.config = *config};
-    if (!sm_check_format_version(cJSON_GetNumberValue(sm_json_get(json, "format_version")),
-                                 SM_CONFIG_VERSION, error) ||
+    if (!sm_check_format_version(sm_json_get_number(json, "format_version"), SM_CONFIG_VERSION,
+                                 error) ||
         !sm_json_check_unique_keys(json, error) ||
         !check_keys(json, (const SmSetting *[]){run_keys, sm_stage_keys, NULL}, error) ||
         !sm_training_defaults_choose(json, &fields.config, error) ||

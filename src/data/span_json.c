@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-const cJSON *sm_json_given(const cJSON *object, const char *key) {
-    const cJSON *member = sm_json_get(object, key);
-    return cJSON_IsNull(member) ? NULL : member;
-}
-
 bool sm_json_optional_array(const cJSON *object, const char *key, const cJSON **array,
                             GError **error) {
     *array = sm_json_given(object, key);

@@ -2,8 +2,7 @@
 #pragma once
 #include "text/article.h"
 
-/* An optional member. Exports from data frames write null for one that is absent. */
-const cJSON *sm_json_given(const cJSON *object, const char *key);
+/* Optional members. Exports from data frames write null for one that is absent. */
 bool sm_json_optional_array(const cJSON *object, const char *key, const cJSON **array,
                             GError **error);
 bool sm_json_flag(const cJSON *object, const char *key, bool *flag, GError **error);

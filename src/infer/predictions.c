@@ -124,7 +124,7 @@ static bool read_record(SmPredictions *predictions, const cJSON *json, GError **
     cJSON_ArrayForEach (span, sm_json_get(json, "spans"))
         if (!read_candidate(prediction, span, error))
             return sm_fail_at(error, "span %u: ", prediction->candidates->len + 1);
-    prediction->no_answer_score = cJSON_GetNumberValue(sm_json_get(json, "no_answer_score"));
+    prediction->no_answer_score = sm_json_get_number(json, "no_answer_score");
     if (*answer && prediction->candidates->len == 0)
         predictions->has_offsets = false;
     return true;

@@ -71,8 +71,7 @@ bool sm_model_metadata_read(SmModelMetadata *metadata, const char *folder, GErro
     *metadata = (SmModelMetadata){0};
     if (!sm_path_is_absent(path) && !(json = sm_json_read_settings(path, error)))
         return false;
-    if (!sm_check_format_version(cJSON_GetNumberValue(sm_json_get(json, "format_version")),
-                                 FORMAT_VERSION, error))
+    if (!sm_check_format_version(sm_json_get_number(json, "format_version"), FORMAT_VERSION, error))
         return sm_fail_at(error, "%s: ", path);
     for (size_t i = 0; i < SM_N_MODEL_LENGTHS; i++) {
         int64_t length = 0;

@@ -106,7 +106,7 @@ static void add_row(SmTable *table, const cJSON *section, const cJSON *change) {
     sm_table_text(table, sm_report_text(sm_report_arm(section, change, "arm"), "label"));
     sm_table_text(table, sm_report_text(change, "change"));
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
-        sm_table_number(table, sm_report_number(sides[i], "score"), 1);
+        sm_table_number(table, sm_json_get_number(sides[i], "score"), 1);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         sm_table_text(table, sm_report_text(change, texts[i]));
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)

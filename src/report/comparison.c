@@ -102,8 +102,7 @@ static void correct(cJSON *report, const char *family, size_t n_planned) {
     g_autofree double *p_values = g_new(double, comparisons->len);
     for (guint i = 0; i < comparisons->len; i++)
         p_values[i] = sm_json_get(comparisons->pdata[i], "p")->valuedouble;
-    sm_holm_correct(p_values, comparisons->len,
-                    MAX(n_planned, comparisons->len));
+    sm_holm_correct(p_values, comparisons->len, MAX(n_planned, comparisons->len));
     for (guint i = 0; i < comparisons->len; i++) {
         comparison = comparisons->pdata[i];
         bool passes = p_values[i] <= sm_json_get(method, "alpha")->valuedouble;

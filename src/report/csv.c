@@ -27,8 +27,8 @@ static void add_row(SmTable *table, const cJSON *section, const cJSON *arm,
     for (int i = 0; i < 3; i++) /* a published figure's columns */
         sm_table_text(table, "");
     add_number(table, cJSON_IsTrue(sm_json_get(arm, "chosen")));
-    add_number(table, sm_report_number(arm, "updates"));
-    add_number(table, sm_report_number(arm, "finished"));
+    add_number(table, sm_json_get_number(arm, "updates"));
+    add_number(table, sm_json_get_number(arm, "finished"));
     add_number(table, sm_json_get(arm, "runs")
                           ? (double)cJSON_GetArraySize(sm_json_get(arm, "runs"))
                           : NAN);
@@ -37,12 +37,12 @@ static void add_row(SmTable *table, const cJSON *section, const cJSON *arm,
     add_number(table, sm_report_score(section, arm, "test", "mean"));
     add_number(table, sm_report_score(section, arm, "test", "sd"));
     sm_table_text(table, sm_report_text(sm_report_arm(section, comparison, "reference"), "label"));
-    add_number(table, sm_report_number(comparison, "difference"));
-    add_number(table, sm_report_number(sm_json_get(comparison, "interval"), "low"));
-    add_number(table, sm_report_number(sm_json_get(comparison, "interval"), "high"));
-    add_number(table, sm_report_number(comparison, "p_randomisation"));
-    add_number(table, sm_report_number(comparison, "p_student"));
-    add_number(table, sm_report_number(comparison, "p_holm"));
+    add_number(table, sm_json_get_number(comparison, "difference"));
+    add_number(table, sm_json_get_number(sm_json_get(comparison, "interval"), "low"));
+    add_number(table, sm_json_get_number(sm_json_get(comparison, "interval"), "high"));
+    add_number(table, sm_json_get_number(comparison, "p_randomisation"));
+    add_number(table, sm_json_get_number(comparison, "p_student"));
+    add_number(table, sm_json_get_number(comparison, "p_holm"));
     sm_table_text(table, sm_report_text(comparison, "outcome"));
 }
 
@@ -50,7 +50,7 @@ static void add_arm(SmTable *table, const cJSON *section, const cJSON *arm) {
     bool is_compared = false;
     const cJSON *comparison;
     cJSON_ArrayForEach (comparison, sm_json_get(section, "comparisons"))
-        if (sm_report_number(comparison, "arm") == sm_report_number(arm, "index")) {
+        if (sm_json_get_number(comparison, "arm") == sm_json_get_number(arm, "index")) {
             add_row(table, section, arm, comparison);
             is_compared = true;
         }
@@ -73,8 +73,8 @@ char *sm_report_render_csv(const cJSON *report) {
         cJSON_ArrayForEach (item, sm_json_get(section, "published")) {
             g_autofree char *score = sm_report_published_score(item);
             begin_row(table, section, sm_report_text(item, "label"), "published", score);
-            add_number(table, sm_report_number(item, "ours"));
-            add_number(table, sm_report_number(item, "value"));
+            add_number(table, sm_json_get_number(item, "ours"));
+            add_number(table, sm_json_get_number(item, "value"));
             sm_table_text(table, sm_report_text(item, "source"));
         }
     }

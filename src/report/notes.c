@@ -15,7 +15,7 @@ static void add_note(cJSON *report, const char *format, ...) {
 static void add_method_notes(cJSON *report) {
     const cJSON *method = sm_json_get(report, "method");
     const char *unit = sm_report_text(method, "unit");
-    double family_size = sm_report_number(method, "family_size");
+    double family_size = sm_json_get_number(method, "family_size");
     add_note(report, "Scores are percentages: the mean ± the standard deviation over seeds.");
     if (family_size == 0)
         return;
@@ -26,7 +26,7 @@ static void add_method_notes(cJSON *report) {
         "\"p seeds\" also allow for training again with other seeds; brackets mean that a side has "
         "only one, whose luck they leave out. A difference is significant if the larger p is at "
         "most %g%s.",
-        unit, unit, sm_report_number(method, "alpha"),
+        unit, unit, sm_json_get_number(method, "alpha"),
         family_size > 1 ? " after Holm's correction" : "");
     if (family_size > 1)
         add_note(report,
@@ -51,10 +51,10 @@ static void add_gap_notes(cJSON *report, const cJSON *section, const char *name)
     const cJSON *arm, *scores;
     cJSON_ArrayForEach (arm, sm_json_get(section, "arms"))
         cJSON_ArrayForEach (scores, sm_json_get(arm, "scores"))
-            if (sm_report_number(scores, "unanswered") > 0)
+            if (sm_json_get_number(scores, "unanswered") > 0)
                 add_note(report,
                          "For %s, %s lacks %.0f of its %s predictions, which count as wrong.", name,
-                         sm_report_text(arm, "label"), sm_report_number(scores, "unanswered"),
+                         sm_report_text(arm, "label"), sm_json_get_number(scores, "unanswered"),
                          scores->string);
 }
 
@@ -66,11 +66,11 @@ static void add_section_notes(cJSON *report, const cJSON *section) {
     const cJSON *method = sm_json_get(report, "method");
     const cJSON *comparison = sm_json_get(section, "comparisons")->child;
     g_autofree char *name = sm_report_section_name(section);
-    double n_units = sm_report_number(comparison, "units");
+    double n_units = sm_json_get_number(comparison, "units");
     double least_p =
         fmax(pow(2, 1 - n_units),
-             n_units > SM_MAX_EXACT_UNITS ? 1 / (sm_report_number(method, "resamples") + 1) : 0);
-    if (least_p * sm_report_number(method, "family_size") > sm_report_number(method, "alpha"))
+             n_units > SM_MAX_EXACT_UNITS ? 1 / (sm_json_get_number(method, "resamples") + 1) : 0);
+    if (least_p * sm_json_get_number(method, "family_size") > sm_json_get_number(method, "alpha"))
         add_note(report,
                  "For %s, there are too few %ss for even the largest difference to be significant "
                  "by itself.",
@@ -88,11 +88,11 @@ static void add_section_notes(cJSON *report, const cJSON *section) {
 void sm_report_add_notes(cJSON *report) {
     cJSON_AddArrayToObject(report, "notes");
     add_method_notes(report);
-    if (sm_report_number(report, "folds") > 1)
+    if (sm_json_get_number(report, "folds") > 1)
         add_note(report,
                  "Each score pools %.0f folds. Every question is in one fold's dev set and in "
                  "another's test set, so a choice made on dev would flatter the test score.",
-                 sm_report_number(report, "folds"));
+                 sm_json_get_number(report, "folds"));
     bool withholds = false;
     const cJSON *section;
     cJSON_ArrayForEach (section, sm_json_get(report, "sections")) {

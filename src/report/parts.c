@@ -7,12 +7,8 @@ const char *sm_report_text(const cJSON *object, const char *key) {
     return text ? text : "";
 }
 
-double sm_report_number(const cJSON *object, const char *key) {
-    return cJSON_GetNumberValue(sm_json_get(object, key));
-}
-
 const cJSON *sm_report_arm(const cJSON *section, const cJSON *object, const char *key) {
-    double index = sm_report_number(object, key);
+    double index = sm_json_get_number(object, key);
     return isnan(index) ? NULL : cJSON_GetArrayItem(sm_json_get(section, "arms"), (int)index);
 }
 
@@ -29,8 +25,8 @@ const cJSON *sm_report_find_comparison(const cJSON *section, const cJSON *arm,
                                        const cJSON *reference) {
     const cJSON *comparison;
     cJSON_ArrayForEach (comparison, sm_json_get(section, "comparisons"))
-        if (sm_report_number(comparison, "arm") == sm_report_number(arm, "index") &&
-            sm_report_number(comparison, "reference") == sm_report_number(reference, "index"))
+        if (sm_json_get_number(comparison, "arm") == sm_json_get_number(arm, "index") &&
+            sm_json_get_number(comparison, "reference") == sm_json_get_number(reference, "index"))
             return comparison;
     return NULL;
 }
@@ -38,7 +34,7 @@ const cJSON *sm_report_find_comparison(const cJSON *section, const cJSON *arm,
 double sm_report_score(const cJSON *section, const cJSON *arm, const char *split,
                        const char *statistic) {
     const cJSON *scores = sm_json_get(sm_json_get(arm, "scores"), split);
-    return sm_report_number(sm_json_get(scores, statistic), sm_report_text(section, "metric"));
+    return sm_json_get_number(sm_json_get(scores, statistic), sm_report_text(section, "metric"));
 }
 
 char *sm_report_section_name(const cJSON *section) {

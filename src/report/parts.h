@@ -6,7 +6,6 @@
 
 /* Reading a report. An absent member is "", NAN or NULL. */
 const char *sm_report_text(const cJSON *object, const char *key);
-double sm_report_number(const cJSON *object, const char *key);
 
 /* The arm whose index is `object`'s member `key`. */
 const cJSON *sm_report_arm(const cJSON *section, const cJSON *object, const char *key);

@@ -83,7 +83,7 @@ static void add_arm_score(SmTable *table, const cJSON *section, const cJSON *arm
 }
 
 static void add_p(SmTable *table, const cJSON *comparison, const char *key, bool in_brackets) {
-    SmShownP p = sm_report_show_p(sm_report_number(comparison, key));
+    SmShownP p = sm_report_show_p(sm_json_get_number(comparison, key));
     sm_table_figures(table, in_brackets && *p.text ? "(%s)" : "%s", p.text);
 }
 
@@ -142,7 +142,7 @@ static bool is_below_single(const cJSON *section, const cJSON *arm) {
 }
 
 static void add_arm_row(SmTable *table, const cJSON *section, const cJSON *arm) {
-    double n_finished = sm_report_number(arm, "finished");
+    double n_finished = sm_json_get_number(arm, "finished");
     int n_missing = 0;
     const cJSON *run;
     cJSON_ArrayForEach (run, sm_json_get(arm, "runs"))
@@ -152,7 +152,7 @@ static void add_arm_row(SmTable *table, const cJSON *section, const cJSON *arm) 
         sm_table_text(table, "");
         sm_table_text(table, "");
     } else {
-        sm_table_number(table, sm_report_number(arm, "updates"), 0);
+        sm_table_number(table, sm_json_get_number(arm, "updates"), 0);
         if (n_missing)
             sm_table_figures(table, "%.0f of %d", n_finished,
                              cJSON_GetArraySize(sm_json_get(arm, "runs")));
@@ -192,9 +192,11 @@ static void add_files(const Page *page, const cJSON *section) {
 
 static void add_comparisons(const Page *page, const cJSON *section, bool against_baseline) {
     const cJSON *method = sm_json_get(page->report, "method");
-    const cJSON *comparison, *comparisons = sm_json_get(section, against_baseline ? "baseline_comparisons" : "comparisons");
+    const cJSON *comparison,
+        *comparisons =
+            sm_json_get(section, against_baseline ? "baseline_comparisons" : "comparisons");
     g_autofree char *interval_heading =
-        g_strdup_printf("%g%% interval", 100 * (1 - sm_report_number(method, "alpha")));
+        g_strdup_printf("%g%% interval", 100 * (1 - sm_json_get_number(method, "alpha")));
     g_autoptr(SmTable) table =
         sm_table_with_header("", "against", "difference", interval_heading, "p models", "p seeds",
                              is_sweep(page) ? "p Holm" : "p", "outcome");
@@ -203,13 +205,15 @@ static void add_comparisons(const Page *page, const cJSON *section, bool against
         const char *role = sm_report_text(sm_report_arm(section, comparison, "reference"),
                                           sm_json_get(section, "against") ? "label" : "role");
         sm_table_labelled_row(table, short_name(page, sm_report_arm(section, comparison, "arm")));
-        sm_table_text(table, against_baseline ? "baseline" : g_str_equal(role, "single") ? "alone" : role);
-        sm_table_figures(table, "%+.2f", sm_report_number(comparison, "difference"));
-        if (isnan(sm_report_number(interval, "low")))
+        sm_table_text(table, against_baseline              ? "baseline"
+                             : g_str_equal(role, "single") ? "alone"
+                                                           : role);
+        sm_table_figures(table, "%+.2f", sm_json_get_number(comparison, "difference"));
+        if (isnan(sm_json_get_number(interval, "low")))
             sm_table_text(table, "");
         else
-            sm_table_figures(table, "%+.2f to %+.2f", sm_report_number(interval, "low"),
-                             sm_report_number(interval, "high"));
+            sm_table_figures(table, "%+.2f to %+.2f", sm_json_get_number(interval, "low"),
+                             sm_json_get_number(interval, "high"));
         add_p(table, comparison, "p_randomisation", false);
         add_p(table, comparison, "p_student",
               cJSON_IsFalse(sm_json_get(comparison, "covers_seeds")));
@@ -249,10 +253,10 @@ static void add_slices(const Page *page, const cJSON *section, const char *name)
         return;
     for (const cJSON *first; (first = cursors->pdata[0]);) {
         sm_table_labelled_row(table, first->string);
-        sm_table_number(table, sm_report_number(first, "questions"), 0);
+        sm_table_number(table, sm_json_get_number(first, "questions"), 0);
         for (guint i = 0; i < cursors->len; i++) {
             const cJSON *slice = cursors->pdata[i];
-            add_score(table, sm_report_number(slice, sm_report_text(section, "metric")), NAN);
+            add_score(table, sm_json_get_number(slice, sm_report_text(section, "metric")), NAN);
             cursors->pdata[i] = slice->next;
         }
     }
@@ -268,8 +272,8 @@ static void add_published(const Page *page, const cJSON *section) {
         g_autofree char *score = sm_report_published_score(figure);
         sm_table_labelled_row(table, sm_report_text(figure, "label"));
         sm_table_text(table, score);
-        add_score(table, sm_report_number(figure, "ours"), NAN);
-        add_score(table, sm_report_number(figure, "value"), NAN);
+        add_score(table, sm_json_get_number(figure, "ours"), NAN);
+        add_score(table, sm_json_get_number(figure, "value"), NAN);
         sm_table_text(table, sm_report_text(figure, "source"));
     }
     if (cJSON_GetArraySize(sm_json_get(section, "published")) > 0)
@@ -278,8 +282,8 @@ static void add_published(const Page *page, const cJSON *section) {
 
 static void add_section(const Page *whole, const cJSON *section) {
     g_autofree char *name = sm_report_section_name(section);
-    double n_documents = sm_report_number(section, "documents");
-    double n_questions = sm_report_number(section, "questions");
+    double n_documents = sm_json_get_number(section, "documents");
+    double n_questions = sm_json_get_number(section, "questions");
     g_autofree char *split =
         is_sweep(whole) ? g_strconcat(sm_report_text(section, "split"), " ", NULL) : g_strdup("");
     g_autofree char *size = n_questions > 0 ? g_strdup_printf("%.0f %squestions in %.0f ",
@@ -323,7 +327,8 @@ static void add_ranking(const Page *page, const cJSON *ranking) {
         sm_table_number(table, ++rank, 0);
         sm_table_text(table, sm_report_text(candidate, "variant"));
         sm_table_text(table, sm_report_text(candidate, "label"));
-        add_score(table, sm_report_number(candidate, "mean"), sm_report_number(candidate, "sd"));
+        add_score(table, sm_json_get_number(candidate, "mean"),
+                  sm_json_get_number(candidate, "sd"));
     }
     g_autofree char *outcome = cJSON_IsObject(sm_json_get(ranking, "config"))
                                    ? g_strconcat("The first is saved with the report, as ",
@@ -369,7 +374,7 @@ char *sm_report_render(const cJSON *report, SmTableStyle style) {
     if (n_missing > 0) {
         g_autofree char *warning =
             g_strdup_printf("The sweep is unfinished: it lacks %d of its %.0f runs.", n_missing,
-                            sm_report_number(report, "planned_runs"));
+                            sm_json_get_number(report, "planned_runs"));
         add_paragraph(&page, warning);
     }
     if (is_sweep(&page))

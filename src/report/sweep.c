@@ -298,7 +298,7 @@ static void add_figure(const Section *section, const SmPublished *figure, const 
         cJSON_AddStringToObject(json, "slice", figure->slice);
         ours = sm_json_get(sm_json_get(sm_json_get(ours, "by"), figure->by), figure->slice);
     }
-    cJSON_AddNumberToObject(json, "ours", sm_report_number(ours, figure->metric));
+    cJSON_AddNumberToObject(json, "ours", sm_json_get_number(ours, figure->metric));
     cJSON_AddNumberToObject(json, "value", figure->value);
     cJSON_AddStringToObject(json, "source", figure->source);
 }

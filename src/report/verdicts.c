@@ -29,21 +29,22 @@ static bool has_role(const cJSON *arm, const char *role) {
 
 /* As in "1.20 above vpe alone (95% interval -0.30 to +2.70, corrected p = 0.210)". */
 static void write_difference(const Writer *writer, const cJSON *comparison, const char *reference) {
-    double difference = sm_report_number(comparison, "difference");
+    double difference = sm_json_get_number(comparison, "difference");
     const cJSON *interval = sm_json_get(comparison, "interval");
     if (difference == 0)
         g_string_append_printf(writer->text, "the same as %s (", reference);
     else
         g_string_append_printf(writer->text, "%.2f %s %s (", fabs(difference),
                                difference > 0 ? "above" : "below", reference);
-    if (!isnan(sm_report_number(interval, "low")))
+    if (!isnan(sm_json_get_number(interval, "low")))
         g_string_append_printf(writer->text, "%g%% interval %+.2f to %+.2f, ",
-                               100 * (1 - sm_report_number(writer->method, "alpha")),
-                               sm_report_number(interval, "low"),
-                               sm_report_number(interval, "high"));
-    SmShownP p = sm_report_show_p(sm_report_number(comparison, "p_holm"));
+                               100 * (1 - sm_json_get_number(writer->method, "alpha")),
+                               sm_json_get_number(interval, "low"),
+                               sm_json_get_number(interval, "high"));
+    SmShownP p = sm_report_show_p(sm_json_get_number(comparison, "p_holm"));
     g_string_append_printf(writer->text, "%sp %s%s)",
-                           sm_report_number(writer->method, "family_size") > 1 ? "corrected " : "",
+                           sm_json_get_number(writer->method, "family_size") > 1 ? "corrected "
+                                                                                 : "",
                            *p.text == '<' ? "< " : "= ", p.text + (*p.text == '<'));
 }
 
@@ -58,8 +59,8 @@ static Evidence evidence_for(const cJSON *section, const cJSON *arm) {
     const cJSON *control = sm_report_arm(section, arm, "control");
     Evidence evidence = {.single = sm_report_find_comparison(section, arm, single)};
     evidence.control = control == single ? NULL : sm_report_find_comparison(section, arm, control);
-    evidence.lacks_control =
-        !evidence.control && sm_report_number(arm, "updates") > sm_report_number(single, "updates");
+    evidence.lacks_control = !evidence.control && sm_json_get_number(arm, "updates") >
+                                                      sm_json_get_number(single, "updates");
     return evidence;
 }
 

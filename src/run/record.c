@@ -102,8 +102,8 @@ bool sm_run_record_check_version(const char *path, GError **error) {
     g_autoptr(cJSON) stored = sm_json_read(path, &fault);
     if (!sm_check_readable(fault, error))
         return false;
-    return sm_check_format_version(cJSON_GetNumberValue(sm_json_get(stored, "format_version")),
-                                   SM_CONFIG_VERSION, error) ||
+    return sm_check_format_version(sm_json_get_number(stored, "format_version"), SM_CONFIG_VERSION,
+                                   error) ||
            sm_fail_at(error, "%s: ", path);
 }
 

@@ -1,6 +1,5 @@
 #include "train/annotate.h"
 
-#include "data/pairs.h"
 #include "infer/decoder.h"
 
 #include <string.h>
@@ -108,11 +107,4 @@ GPtrArray *sm_annotate_documents(SmDispatcher *dispatcher, const GPtrArray *gold
                             .data = &job,
                             .label = label};
     return sm_dispatcher_forward(dispatcher, &forward, error) ? g_steal_pointer(&predicted) : NULL;
-}
-
-bool sm_documents_write(const GPtrArray *articles, const char *path, GError **error) {
-    g_autoptr(SmPairsWriter) writer = sm_pairs_writer_new(path, error);
-    for (guint i = 0; writer && i < articles->len; i++)
-        sm_pairs_writer_add(writer, articles->pdata[i]);
-    return writer && sm_pairs_writer_commit(writer, error);
 }

@@ -9,5 +9,3 @@
 GPtrArray *sm_annotate_documents(SmDispatcher *dispatcher, const GPtrArray *gold,
                                  SmAnnotation annotation, int32_t max_length, const char *label,
                                  GError **error);
-
-bool sm_documents_write(const GPtrArray *articles, const char *path, GError **error);

@@ -1,6 +1,7 @@
 #include "train/evaluate.h"
 
 #include "base/log.h"
+#include "data/pairs.h"
 #include "eval/documents.h"
 #include "train/annotate.h"
 #include "train/model_selection.h"
@@ -55,7 +56,7 @@ static cJSON *score_documents(const Request *request, const char *label, GError 
              : NULL;
     bool is_done =
         predicted && (!request->path || (sm_run_folder_check_owner(run->folder, error) &&
-                                         sm_documents_write(predicted, request->path, error)));
+                                         sm_pairs_write(predicted, request->path, error)));
     return is_done ? sm_score_documents(gold, predicted, error) : NULL;
 }
 

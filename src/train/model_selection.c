@@ -61,7 +61,7 @@ bool sm_model_selection_check_metrics(const SmConfig *config, SmInputs *inputs, 
 
 static double dev_score(const cJSON *scores, const SmTask *task, const char *metric) {
     const cJSON *dev = sm_json_get(sm_json_get(scores, task->name), sm_split_names[SM_SPLIT_DEV]);
-    return cJSON_GetNumberValue(sm_json_get(dev, metric));
+    return sm_json_get_number(dev, metric);
 }
 
 static void update_needs(SmStageProgress *progress, const SmSampler *sampler, const cJSON *scores) {

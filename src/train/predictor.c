@@ -1,6 +1,7 @@
 #include "train/predictor.h"
 
 #include "base/log.h"
+#include "data/pairs.h"
 #include "data/passages.h"
 #include "infer/session.h"
 #include "train/annotate.h"
@@ -64,7 +65,7 @@ bool sm_predictor_annotate(SmPredictor *predictor, SmDataset *dataset, SmAnnotat
         gold ? sm_annotate_documents(dispatcher, gold, annotation,
                                      sm_dataset_windowing(dataset)->max_length, "predicting", error)
              : NULL;
-    if (!predicted || !sm_documents_write(predicted, path, error))
+    if (!predicted || !sm_pairs_write(predicted, path, error))
         return false;
     sm_log("%s: %u documents", path, predicted->len);
     return true;

@@ -249,7 +249,7 @@ def test_names_stay_text_in_latex(odd_sweep):
 def test_every_latex_table_has_a_caption_and_its_own_label(tmp_path):
     make_sweep(tmp_path, SINGLE, joint(HIGH), title="Made: #1")
     text = spanmix("report", tmp_path, "--latex", "--by", "trigger").stdout
-    names = ["summary", "vpe-scores", "vpe-tests", "vpe-by-trigger"]
+    names = ["summary", "vpe-scores", "vpe-tests", "vpe-baseline-tests", "vpe-by-trigger"]
     assert re.findall(r"\\label{(.*)}", text) == [f"tab:made-1-{name}" for name in names]
     assert text.count(r"\begin{tabular}") == text.count(r"\caption{") == 4
     assert r"\caption{vpe: f1 on 96 test questions in 24 documents. " in text

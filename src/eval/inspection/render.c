@@ -7,10 +7,6 @@
 
 enum { BAR_CELLS = 40 };
 
-static double number(const cJSON *object, const char *key) {
-    return cJSON_GetNumberValue(sm_json_get(object, key));
-}
-
 /* A row of the summary: its label, and the keys that lead to its value in each report. */
 enum { MAX_KEYS = 3 };
 typedef struct {
@@ -129,14 +125,15 @@ static void append_histogram(GString *out, const cJSON *lengths) {
     const cJSON *bins = sm_json_get(lengths, "histogram"), *bin;
     double most = 1;
     cJSON_ArrayForEach (bin, bins)
-        most = fmax(most, number(bin, "count"));
+        most = fmax(most, sm_json_get_number(bin, "count"));
     g_autofree char *name = g_strdelimit(g_strdup(lengths->string), "_", ' ');
     g_autofree char *summary =
-        g_strdup_printf("mean %.1f, least %.0f, most %.0f", number(lengths, "mean"),
-                        number(lengths, "min"), number(lengths, "max"));
+        g_strdup_printf("mean %.1f, least %.0f, most %.0f", sm_json_get_number(lengths, "mean"),
+                        sm_json_get_number(lengths, "min"), sm_json_get_number(lengths, "max"));
     g_autoptr(SmTable) table = sm_table_with_header(name, "count", summary);
     cJSON_ArrayForEach (bin, bins) {
-        double from = number(bin, "from"), to = number(bin, "to"), count = number(bin, "count");
+        double from = sm_json_get_number(bin, "from"), to = sm_json_get_number(bin, "to"),
+               count = sm_json_get_number(bin, "count");
         g_autofree char *range =
             from == to ? g_strdup_printf("%.0f", to) : g_strdup_printf("%.0f-%.0f", from, to);
         g_autofree char *bar = g_strnfill((size_t)ceil(BAR_CELLS * count / most), '#');

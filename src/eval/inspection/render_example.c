@@ -2,10 +2,6 @@
 #include "base/table.h"
 #include "eval/inspection/inspection.h"
 
-static double number(const cJSON *object, const char *key) {
-    return cJSON_GetNumberValue(sm_json_get(object, key));
-}
-
 static const char *string(const cJSON *object, const char *key) {
     return cJSON_GetStringValue(sm_json_get(object, key));
 }
@@ -36,8 +32,9 @@ static void add_span(SmTable *table, const char *label, const cJSON *span) {
         add_field(table, label, string(span, "text"));
         return;
     }
-    g_autofree char *text = g_strdup_printf("%s  (%.0f-%.0f)", string(span, "text"),
-                                            number(span, "start"), number(span, "end"));
+    g_autofree char *text =
+        g_strdup_printf("%s  (%.0f-%.0f)", string(span, "text"), sm_json_get_number(span, "start"),
+                        sm_json_get_number(span, "end"));
     add_field(table, label, text);
 }
 
@@ -48,10 +45,10 @@ static char *highlight(const cJSON *example) {
     const struct {
         double offset; /* NaN if there is no such span */
         const char *text;
-    } marks[] = {{number(anaphor, "end"), "}}"},
-                 {number(answer, "end"), "]]"},
-                 {number(answer, "start"), "[["},
-                 {number(anaphor, "start"), "{{"}};
+    } marks[] = {{sm_json_get_number(anaphor, "end"), "}}"},
+                 {sm_json_get_number(answer, "end"), "]]"},
+                 {sm_json_get_number(answer, "start"), "[["},
+                 {sm_json_get_number(anaphor, "start"), "{{"}};
     GString *out = g_string_new(NULL);
     int32_t offset = 0;
     for (const char *c = string(example, "context");; c = g_utf8_next_char(c), offset++) {
@@ -79,7 +76,7 @@ static void append_window(GString *out, const cJSON *window, int ordinal) {
     g_autofree char *role = g_strdelimit(g_strdup(string(window, "role")), "_", ' ');
     g_autofree char *heading =
         g_strdup_printf("window %d: %s; %d tokens; characters %.0f-%.0f", ordinal, role, position,
-                        number(window, "start"), number(window, "end"));
+                        sm_json_get_number(window, "start"), sm_json_get_number(window, "end"));
     g_autoptr(SmTable) table = sm_table_new();
     sm_table_labelled_row(table, heading);
     sm_table_labelled_row(table, text->str);

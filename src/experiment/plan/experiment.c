@@ -295,8 +295,8 @@ static bool check_first_stage(const cJSON *json, GError **error) {
 
 static bool read_fields(Fields *fields, cJSON *json, const char *const *assignments,
                         GError **error) {
-    if (!sm_check_format_version(cJSON_GetNumberValue(sm_json_get(json, "format_version")),
-                                 SM_EXPERIMENT_VERSION, error))
+    if (!sm_check_format_version(sm_json_get_number(json, "format_version"), SM_EXPERIMENT_VERSION,
+                                 error))
         return false;
     if (sm_json_get(json, "tasks"))
         return sm_bad_input(error, "this is a config; an experiment names one as its \"base\"");

@@ -10,11 +10,6 @@ static const struct {
               [SM_SCOPE_LOCAL] = {"sliding_attention", "local_rope_theta", 10000}};
 
 /* transformers writes null for a setting that was left out. */
-static const cJSON *given(const cJSON *json, const char *key) {
-    const cJSON *member = sm_json_get(json, key);
-    return cJSON_IsNull(member) ? NULL : member;
-}
-
 static bool read_sizes(const cJSON *json, SmModernBertConfig *config, GError **error) {
     size_t span = 128;
     if (sm_json_get(json, "local_attention") &&
@@ -52,8 +47,8 @@ static bool read_layer_types(const cJSON *types, SmModernBertConfig *config, GEr
 }
 
 static bool read_scopes(const cJSON *json, SmModernBertConfig *config, GError **error) {
-    if (given(json, "layer_types"))
-        return read_layer_types(given(json, "layer_types"), config, error);
+    if (sm_json_given(json, "layer_types"))
+        return read_layer_types(sm_json_given(json, "layer_types"), config, error);
     size_t period = 3;
     if (sm_json_get(json, "global_attn_every_n_layers") &&
         !sm_key_size(json, "global_attn_every_n_layers", 1, INT32_MAX, &period, error))
@@ -71,7 +66,8 @@ static bool check_rope_type(const cJSON *rope, GError **error) {
 }
 
 static bool read_theta(const cJSON *json, SmScope scope, float *theta, GError **error) {
-    const cJSON *all = given(json, "rope_parameters"), *rope = given(all, scopes[scope].name);
+    const cJSON *all = sm_json_given(json, "rope_parameters"),
+                *rope = sm_json_given(all, scopes[scope].name);
     if (!check_rope_type(all, error) || !check_rope_type(rope, error))
         return false;
     const cJSON *member = sm_json_get(rope, "rope_theta");
@@ -87,7 +83,7 @@ static bool read_theta(const cJSON *json, SmScope scope, float *theta, GError **
 bool sm_modernbert_config_read(const cJSON *json, SmModernBertConfig *config, GError **error) {
     *config = (SmModernBertConfig){0};
     return read_sizes(json, config, error) && read_scopes(json, config, error) &&
-           check_rope_type(given(json, "rope_scaling"), error) &&
+           check_rope_type(sm_json_given(json, "rope_scaling"), error) &&
            read_theta(json, SM_SCOPE_GLOBAL, &config->thetas[SM_SCOPE_GLOBAL], error) &&
            read_theta(json, SM_SCOPE_LOCAL, &config->thetas[SM_SCOPE_LOCAL], error) &&
            sm_key_fraction(json, "norm_eps", 1e-5f, &config->epsilon, error) &&

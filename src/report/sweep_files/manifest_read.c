@@ -139,7 +139,7 @@ static bool read_published(SmManifest *manifest, const cJSON *json, size_t i, GE
         return false;
     figure->row = (SmPublishedRow)row;
     figure->split = (SmSplit)split;
-    figure->value = cJSON_GetNumberValue(sm_json_get(json, "value"));
+    figure->value = sm_json_get_number(json, "value");
     bool is_system = row == SM_PUBLISHED_SYSTEM;
     return (isfinite(figure->value) && !figure->by == !figure->slice &&
             (row == SM_PUBLISHED_ARM) == (figure->arm != SM_NO_INDEX) &&
