@@ -26,6 +26,9 @@ function(install_link name target destination)
 endfunction()
 install_link(spanmix-submit ../${data}/jobs/submit bin)
 install_link(examples ../../spanmix/examples ${manual}) # the pages link to the sample
+install_link(configs ../../spanmix/configs ${manual})
+install_link(share ../../spanmix/share ${manual})
+install(FILES bench/README.md DESTINATION ${manual}/bench OPTIONAL)
 
 # The manual page is made from the program's help, so it needs a program that runs here.
 if(NOT CMAKE_CROSSCOMPILING)

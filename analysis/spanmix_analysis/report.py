@@ -1,4 +1,4 @@
-"""What `spanmix report --json` says of a sweep, with types. docs/reports.md describes it."""
+"""What `spanmix report --json` says of a sweep, with types. docs/formats.md describes it."""
 
 import json
 import unicodedata

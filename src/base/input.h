@@ -2,7 +2,7 @@
 #pragma once
 #include "base/monitor.h"
 
-/* docs/limits.md states these. */
+/* docs/formats.md states these. */
 #define SM_MAX_TEXT_BYTES ((size_t)1 << 30)   /* a whole file, or a line of JSON Lines */
 #define SM_MAX_LINE_BYTES ((size_t)16 << 20)  /* any other line */
 #define SM_MAX_KEPT_BYTES ((size_t)256 << 20) /* see sm_lines_keep */

@@ -14,7 +14,7 @@ static const SmUsage usage = {
         "Fine-tunes a model on a mixture of tasks, alone or under mpirun or srun, and prints "
         "its scores.\nRun the same command again to resume.",
     .details = "SIGUSR1, SIGTERM or SIGINT to any rank saves a checkpoint and exits with 75.\n"
-               "docs/config.md lists the config's keys. For a few hundred questions, add --set\n"
+               "docs/training.md lists the config's keys. For a few hundred questions, add --set\n"
                "preset=small.\n\n"
                "Example:\n"
                "  mpirun -n 2 spanmix train configs/quickstart.json -o runs/first --set seed=1\n",

@@ -1,5 +1,10 @@
 /* VP ellipses and sluices made from a treebank: an elliptical clause is put beside a real one,
- * which is then its antecedent. docs/generators.md has the rules. */
+ * which is then its antecedent. The wordings are in ellipsis_patterns.c.
+ *
+ * A VP ellipsis stands for the words after the first auxiliary, or else the whole verb phrase, and
+ * a sluice for the clause from its subject on. The antecedent is in the same sentence, the one
+ * before, further back or after the trigger. Look-alikes, such as "free will", have no answer. A
+ * clause gives at most one pair, whose context has about 100 words at most. */
 #pragma once
 #include "corpora/clauses.h"
 

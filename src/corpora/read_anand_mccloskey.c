@@ -1,4 +1,5 @@
-/* Sluices in the New York Times (Anand and McCloskey 2015), as Rønning's JSON Lines. */
+/* Sluices in the New York Times (Anand and McCloskey 2015), as Rønning's JSON Lines. The layout is
+ * inferred from the two programs that read it. */
 #include "corpora/files.h"
 #include "corpora/records.h"
 #include "corpora/sluice.h"

@@ -1,4 +1,4 @@
-/* Plain text with its mentions in brackets, for any corpus that has no reader. docs/corpora.md
+/* Plain text with its mentions in brackets, for any corpus that has no reader. docs/data.md
  * describes it:
  *
  *     # a document's name

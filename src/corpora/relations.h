@@ -4,7 +4,7 @@
 
 typedef enum { SM_COREFERENCE, SM_BRIDGING, SM_SPLIT_RELATION, SM_OTHER_RELATION } SmRelationType;
 
-/* By the names that corpora and annotation tools use; docs/corpora.md lists them. */
+/* By the names that corpora and annotation tools use, in any case. */
 SmRelationType sm_relation_type(const char *label);
 
 typedef struct SmRelations SmRelations;

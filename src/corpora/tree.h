@@ -42,6 +42,6 @@ const SmNode *sm_forest_leaf(const SmForest *forest, int32_t word);
 /* Whether there is a node and its label is in a list such as " np nx ". */
 bool sm_node_is(const SmNode *node, const char *labels);
 
-/* Sets the mention's head and core_end by the rules in docs/corpora.md, and tells whether the
+/* Sets the mention's head and core_end much as Collins's rules do, and tells whether the
  * mention is a constituent. */
 bool sm_forest_find_head(const SmForest *forest, SmSourceMention *mention);

@@ -1,5 +1,10 @@
-/* Ellipsis triggers by rule, from English trees of Universal Dependencies. docs/corpora.md states
- * the rule. */
+/* Ellipsis triggers by rule, from English trees of Universal Dependencies.
+ *
+ * A trigger is an auxiliary, modal or "be" that heads a clause ("I can", "older than he is"); a
+ * finite "do" without a complement, "do so" or "do the same"; a "to" that is a complement without a
+ * verb ("I want to"); or a wh-word that ends its clause ("I know why"). Question tags, "do it" and
+ * fronted predicates ("where it is") are none. Broken-off speech, "may or may not go", "what" and
+ * "that's why" are in doubt, as are all the candidates of a sentence without a tree. */
 #pragma once
 #include "corpora/source.h"
 

@@ -1,5 +1,5 @@
 /* Pairs files: SQuAD JSON with extra fields, or one article per line if named .jsonl.
- * docs/pairs.md describes the format. What conversion dropped, and why, is in each article's
+ * docs/formats.md describes the format. What conversion dropped, and why, is in each article's
  * `dropped`: a file's records read are its questions plus those counts. */
 #pragma once
 #include "text/text.h"

@@ -1,4 +1,4 @@
-/* What the writer and the reader of a shard folder agree on. docs/shards.md describes it. */
+/* What the writer and the reader of a shard folder agree on. docs/formats.md describes it. */
 #pragma once
 #include "h5/h5.h"
 #include "tokenizer/tokenizer.h"

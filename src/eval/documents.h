@@ -1,4 +1,4 @@
-/* Scores a model's layers against a corpus's. docs/scoring.md defines the metrics. */
+/* Scores a model's layers against a corpus's. docs/tasks.md defines the metrics. */
 #pragma once
 #include "eval/coref/clusters.h"
 

@@ -1,4 +1,4 @@
-/* A user's file of labels for questions, with tabs or commas between its fields (docs/scoring.md).
+/* A user's file of labels for questions, with tabs or commas between its fields.
  */
 #pragma once
 #include "base/error.h"

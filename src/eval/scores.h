@@ -1,4 +1,4 @@
-/* Scores predictions against gold answers, question by question. docs/scoring.md defines the
+/* Scores predictions against gold answers, question by question. docs/tasks.md defines the
  * metrics. */
 #pragma once
 #include "eval/coref/links.h"

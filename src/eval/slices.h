@@ -24,7 +24,7 @@ GPtrArray *sm_slicings_new(void);
 bool sm_slicings_add_attribute(GPtrArray *slicings, const SmGold *gold, const char *name,
                                GError **error);
 
-/* Adds one for each column of labels in the file (docs/scoring.md). Warns of unknown ids. */
+/* Adds one for each column of labels in the file (labels.h). Warns of unknown ids. */
 bool sm_slicings_add_labels(GPtrArray *slicings, const SmGold *gold, const char *path,
                             GError **error);
 

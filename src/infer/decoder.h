@@ -1,4 +1,4 @@
-/* Turns a question's logits, window by window, into its best spans. docs/predict.md gives the
+/* Turns a question's logits, window by window, into its best spans. docs/tasks.md gives the
  * rules. */
 #pragma once
 #include "infer/predictions.h"

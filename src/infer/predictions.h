@@ -1,4 +1,4 @@
-/* A system's answers, and their two file formats (docs/predict.md). */
+/* A system's answers, and their two file formats (docs/formats.md). */
 #pragma once
 #include "text/text.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "infer/resolver_plan.h"
 
-/* docs/limits.md states it. */
+/* docs/formats.md states it. */
 #define SM_MAX_DOCUMENT_BYTES ((size_t)32 << 20)
 
 /* The document has its text, and perhaps words or words and sentences. It gets the rest of these,

@@ -1,4 +1,4 @@
-/* The formats that resolved documents are written in. docs/resolve.md describes them. */
+/* The formats that resolved documents are written in. docs/predicting.md describes them. */
 #pragma once
 #include "render/resolution.h"
 

@@ -1,4 +1,4 @@
-/* Tests of one group against another. docs/reports.md describes the JSON that they build. */
+/* Tests of one group against another. docs/formats.md describes the JSON that they build. */
 #pragma once
 #include "report/group.h"
 

@@ -1,5 +1,5 @@
 /* Whether joint training helped. A report is JSON, from which every other format is rendered;
- * docs/reports.md describes it. */
+ * docs/formats.md describes it. */
 #pragma once
 #include "base/escape.h"
 #include "report/comparison.h"

@@ -1,4 +1,4 @@
-/* Chooses a sweep's settings on dev. docs/reports.md describes the report's "rankings". */
+/* Chooses a sweep's settings on dev. docs/experiments.md describes the report's "rankings". */
 #pragma once
 #include "report/sweep_files/manifest.h"
 

@@ -1,5 +1,4 @@
-/* Rules of thumb for English text that comes without tokens or syntax. docs/corpora.md states them.
- */
+/* Rules of thumb for English text that comes without tokens or syntax. */
 #pragma once
 #include "text/text.h"
 

@@ -1,5 +1,5 @@
 /* Splits raw English into words and sentences as Universal Dependencies does, in linear time.
- * docs/resolve.md has the rules, and bench/splitting.c measures them. */
+ * The rules are in splitter/, and bench/splitting.c measures them. */
 #pragma once
 #include "text/annotation.h"
 #include "text/passage.h"

@@ -222,7 +222,7 @@ def test_help_and_the_manual_name_every_format(tmp_path):
     message = refusal("convert", "?", "x", "-o", tmp_path / "out.json")
     formats = message.split("known: ")[1].split(", ")
     shown = spanmix("convert", "--help").stdout
-    manual = (ROOT / "docs/corpora.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/data.md").read_text(encoding="utf-8")
     assert len(formats) >= 12
     assert all(f"\n  {name} " in shown and f"| `{name}` |" in manual for name in formats)
 
@@ -232,10 +232,10 @@ def test_the_manuals_examples(tmp_path):
         text = (ROOT / "docs" / page).read_text(encoding="utf-8")
         return text[text.index(opening) :].split("```")[0]
 
-    article = json.loads(block("pairs.md", '{"spanmix_format"'))
+    article = json.loads(block("formats.md", '{"spanmix_format"'))
     path = write(tmp_path / "a.jsonl", json.dumps(article))
     assert convert(tmp_path, "squad", path).articles == [article]
-    path = write(tmp_path / "a.txt", block("corpora.md", "# bike"))
+    path = write(tmp_path / "a.txt", block("data.md", "# bike"))
     done = convert(tmp_path, "marked", path, "--kind", "bridging")
     assert done.asked == [("the chain of what?", ["a bike"])]
 

@@ -65,14 +65,14 @@ def test_ids_and_offsets_equal_hugging_faces(request, tmp_path, texts, case):
 
 def test_the_documented_h5py_example_runs(pairs, model, tmp_path):
     spanmix("shard", pairs, "--model", model, "-o", tmp_path / "train.shards")
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/shards.md").read_text(), re.DOTALL)[1]
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.DOTALL)[1]
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, encoding="utf-8")
-    assert output.splitlines() == ["q1 w ##h ##a ##t ?", "s ##a ##w", "saw"]
+    assert output.splitlines() == ["s ##a ##w"]
 
 
 def test_the_docs_name_every_array_and_attribute(pairs, model, tmp_path):
     spanmix("shard", pairs, "--model", model, "-o", tmp_path / "shards")
-    page = (ROOT / "docs/shards.md").read_text()
+    page = (ROOT / "docs/formats.md").read_text()
     for path in (tmp_path / "shards").iterdir():
         with h5py.File(path) as file:
             names = []

@@ -1,4 +1,4 @@
-"""The Markdown files' links lead somewhere, and the README leads to every page."""
+"""Links between the pages and the code lead somewhere, and the README leads to every page."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from program import ROOT
 
-FOLDERS = "docs", "examples", "share", "packaging", "configs", "jobs"
+FOLDERS = "docs", "examples", "share", "packaging", "configs", "jobs", "bench"
 PAGES = sorted([*ROOT.glob("*.md"), *(p for f in FOLDERS for p in (ROOT / f).rglob("*.md"))])
 
 
@@ -24,16 +24,18 @@ def anchors(path):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def leads_somewhere(folder, link):
+    name, _, anchor = link.partition("#")
+    return (folder / name).exists() and (not anchor or anchor in anchors(folder / name))
+
+
 def broken_links(page):
-    broken = []
-    for link in links(prose(page)):
-        name, _, anchor = link.partition("#")
-        target = page.parent / name if name else page
-        if "://" not in link and not (
-            target.exists() and (not anchor or anchor in anchors(target))
-        ):
-            broken.append(link)
-    return broken
+    return [
+        link
+        for link in links(prose(page))
+        if "://" not in link
+        and not leads_somewhere(page.parent, page.name + link if link.startswith("#") else link)
+    ]
 
 
 def test_a_broken_link_is_found(tmp_path):
@@ -58,3 +60,17 @@ def test_every_source_file_that_a_page_names_exists():
     named = {(page.name, name) for page in PAGES for name in re.findall(pattern, prose(page))}
     assert len(named) > 20
     assert {(page, name) for page, name in named if not (ROOT / name).exists()} == set()
+
+
+def test_every_page_that_the_code_names_exists():
+    folders = "analysis/spanmix_analysis", "bench", "cmake", "include", "jobs", "packaging"
+    files = [ROOT / "CMakeLists.txt", ROOT / "pyproject.toml"]
+    for folder in (*folders, "python", "scripts", "src", "tests"):
+        files += [p for p in (ROOT / folder).rglob("*") if p.is_file() and p.suffix != ".pyc"]
+    named = {
+        (path, name.decode())
+        for path in files
+        for name in re.findall(rb"docs/[\w-]+\.md(?:#[\w-]+)?", path.read_bytes())
+    }
+    assert len(named) > 20
+    assert {(path, name) for path, name in named if not leads_somewhere(ROOT, name)} == set()

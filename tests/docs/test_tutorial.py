@@ -2,40 +2,14 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
-from program import PROGRAM, ROOT
-from runs import MPI_ENV
+from manual import blocks_of, follow, without_figures
+from program import PROGRAM
 
-PAGE = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-
-# Each block of commands, with the block of output that follows it directly, if any.
-BLOCKS = re.findall(r"(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", PAGE)
-FROM_CHECKOUT, FROM_INSTALLATION, *STEPS = BLOCKS
+FROM_CHECKOUT, FROM_INSTALLATION, *STEPS = blocks_of("docs/tutorial.md")
 N_BEFORE_TRAINING = next(i for i, (commands, _) in enumerate(STEPS) if "spanmix train" in commands)
-
-
-def follow(blocks, folder, env):
-    """Run the blocks in one shell, and return what each printed."""
-    script = "printf '\\0'\n".join(commands for commands, _ in blocks)
-    done = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", script],
-        cwd=folder,
-        env={**os.environ, **MPI_ENV, "OMPI_MCA_rmaps_base_oversubscribe": "1", **env},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=1800,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.split("\0")
-
-
-def without_figures(line):
-    return re.sub(r"[-+<]?\d[\d.]*|-{2,}", "#", line).split()
 
 
 def check_output(steps, outputs):
@@ -47,23 +21,6 @@ def check_output(steps, outputs):
             lines = [without_figures(line) for line in output.splitlines()]
             headings = [part.splitlines()[0] for part in shown.split("\n\n") if "  " in part]
             assert headings and all(without_figures(line) in lines for line in headings), output
-
-
-@pytest.fixture
-def checkout(tmp_path):
-    (tmp_path / "build").symlink_to(PROGRAM.parent.resolve())
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    return tmp_path
-
-
-@pytest.fixture
-def tiny_model_cached(tmp_path, small_bert):
-    """Settings under which a tiny random model answers to the name that the page uses."""
-    folder, commit = tmp_path / "cache" / f"models--{MODEL.replace('/', '--')}", "0" * 40
-    shutil.copytree(small_bert, folder / "snapshots" / commit)
-    (folder / "refs").mkdir()
-    (folder / "refs" / "main").write_text(commit)
-    return {"HF_HUB_CACHE": str(folder.parent), "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
 
 
 def test_it_runs_from_a_checkout_with_a_tiny_model(checkout, tiny_model_cached):

@@ -1,4 +1,4 @@
-"""The document head in PyTorch, written from docs/documents.md and left to autograd.
+"""The document head in PyTorch, with its gradients left to autograd.
 
 document_peer.py MODEL STORY OUTPUT takes five steps on a story that fits one segment and whose
 words are single tokens. It prints the losses and gradient norms, and saves the head's weights.

@@ -1,4 +1,4 @@
-/* Answers by rules of thumb, to put beside a model's. docs/predict.md states the rules. */
+/* Answers by rules of thumb, to put beside a model's. docs/tasks.md states the rules. */
 #pragma once
 #include "eval/gold.h"
 #include "infer/predictions.h"

@@ -1,5 +1,5 @@
 /* Coreference answers as links between places in a document, and the clusters that they make.
- * docs/scoring.md gives the rules. */
+ * docs/tasks.md gives the rules. */
 #pragma once
 #include "eval/coref/clusters.h"
 #include "eval/gold.h"

@@ -1,5 +1,4 @@
-/* The best scores that are within reach, as {metric: percentage}. docs/scoring.md says when the two
- * differ. */
+/* The best scores that are within reach, as {metric: percentage}. */
 #pragma once
 #include "eval/evaluation.h"
 

@@ -1,4 +1,10 @@
-/* What `inspect` says of a dataset, as JSON and as text. docs/inspect.md defines the figures. */
+/* What `inspect` says of a dataset, as JSON and as text.
+ *
+ * A question is "answered", "impossible", or has its "answer_outside" the context. A window holds
+ * the "first_answer", only an "other_answer", or "no_answer" though another window has one; those
+ * of a question whose answer no window holds are "unusable". Above 200,000 questions the ceilings
+ * cover only "ceiling_questions". In "overlap", a context is shared if the training set has a
+ * quarter of its fingerprints, and "text_percent" is the share of all that it has. */
 #pragma once
 #include "data/stream.h"
 

@@ -1,4 +1,4 @@
-/* Whether two groups of runs differ on one test set. docs/reports.md gives the reasoning.
+/* Whether two groups of runs differ on one test set. docs/experiments.md gives the reasoning.
  *
  * A group is an array of SmTally, one for each seed, and its score is their mean. All tallies of a
  * test have one metric and the same units. Every test is two-sided. */
