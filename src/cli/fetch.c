@@ -8,12 +8,13 @@ static const SmUsage usage = {
     .arguments = "MODEL_ID | --corpus NAME [-o DIR]",
     .summary = "Downloads a pretrained model or an open corpus, and prints its folder.\n"
                "What is already there needs no network.",
-    .details = "Models go to Hugging Face's cache, and heed HF_HOME, HF_HUB_CACHE, HF_ENDPOINT,\n"
-               "HF_TOKEN and HF_HUB_OFFLINE. Corpora are pinned by checksum, and come from\n"
-               "SPANMIX_MIRROR if it is set. Both heed CURL_CA_BUNDLE and SSL_CERT_FILE.\n\n"
-               "Examples:\n"
-               "  spanmix fetch google-bert/bert-base-uncased\n"
-               "  spanmix fetch --corpus gum -o corpora",
+    .details =
+        "Models go to Hugging Face's cache, and heed HF_HOME, HF_HUB_CACHE, HF_ENDPOINT,\n"
+        "HF_TOKEN, HF_TOKEN_PATH and HF_HUB_OFFLINE. Corpora are pinned by checksum, and\n"
+        "come from SPANMIX_MIRROR if it is set. Both heed CURL_CA_BUNDLE and SSL_CERT_FILE.\n\n"
+        "Examples:\n"
+        "  spanmix fetch google-bert/bert-base-uncased\n"
+        "  spanmix fetch --corpus gum -o corpora",
     .min_arguments = 0,
     .max_arguments = 1,
 };

@@ -110,11 +110,11 @@ bool sm_command_inspect(int argc, char **argv, GError **error) {
         {"max-length", 0, 0, G_OPTION_ARG_INT, &request.windowing.max_length,
          "tokens in a window (default 384)", "N"},
         {"window-step", 0, 0, G_OPTION_ARG_INT, &request.windowing.window_step,
-         "pieces from one window to the next (default 128)", "N"},
+         "tokens from one window to the next (default 128)", "N"},
         {"max-question", 0, 0, G_OPTION_ARG_INT, &request.windowing.max_question,
-         "pieces kept of a question (default 64)", "N"},
+         "tokens kept of a question (default 64)", "N"},
         {"max-answer", 0, 0, G_OPTION_ARG_INT, &request.options.max_answer,
-         "pieces in a decoded answer (default 30)", "N"},
+         "tokens in a decoded answer (default 30)", "N"},
         {0},
     };
     if (!sm_command_parse(&usage, options, &argc, &argv, error) ||

@@ -22,9 +22,9 @@ typedef struct {
 
 static const Command commands[] = {
     {"fetch", "download a pretrained model or an open corpus", .run = sm_command_fetch},
-    {"convert", "turn a corpus into QA pairs", .run = sm_command_convert},
+    {"convert", "turn a corpus into QA pairs or documents", .run = sm_command_convert},
     {"shard", "tokenize pairs into HDF5 shards", .run = sm_command_shard},
-    {"inspect", "describe pairs, shards or a checkpoint", .run = sm_command_inspect},
+    {"inspect", "describe pairs, documents, shards or a checkpoint", .run = sm_command_inspect},
     {"train", "fine-tune a model on a mixture of tasks, or resume doing so",
      .run_on_ranks = sm_command_train, .catches_signals = true},
     {"predict", "answer questions with a trained model", .run_on_ranks = sm_command_predict},

@@ -251,7 +251,7 @@ def test_every_latex_table_has_a_caption_and_its_own_label(tmp_path):
     text = spanmix("report", tmp_path, "--latex", "--by", "trigger").stdout
     names = ["summary", "vpe-scores", "vpe-tests", "vpe-baseline-tests", "vpe-by-trigger"]
     assert re.findall(r"\\label{(.*)}", text) == [f"tab:made-1-{name}" for name in names]
-    assert text.count(r"\begin{tabular}") == text.count(r"\caption{") == 4
+    assert text.count(r"\begin{tabular}") == text.count(r"\caption{") == len(names)
     assert r"\caption{vpe: f1 on 96 test questions in 24 documents. " in text
 
 
