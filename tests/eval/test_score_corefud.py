@@ -39,6 +39,16 @@ def test_heads_and_singletons(key, tmp_path):
     assert score(key, response, "--match=head", "--no-singletons")["conll"] == approx(100)
 
 
+@pytest.mark.parametrize("match", ["exact", "head"])
+def test_a_singleton_written_twice_is_a_singleton(tmp_path, match):
+    once = corefud(tmp_path / "once.conllu", "(a--1)", "(a--1)", "", "", "", "", "")
+    repeats = ["(a--1)(a--1)", "(a--1)", "(b--1)(b--1)", "(c--1)(c--1)", "(d--1(d--1", "d)d)", ""]
+    twice = corefud(tmp_path / "twice.conllu", *repeats)
+    assert b_cubed(once, twice, "--match", match) == approx((100, 40))
+    for files in ((once, twice), (twice, once)):
+        assert score(*files, "--match", match, "--no-singletons")["conll"] == approx(100)
+
+
 def test_the_same_words_with_another_head_do_not_match_by_head(key, tmp_path):
     response = corefud(tmp_path / "r.conllu", "(a--1", "a)", "", "(a--1)", "(a--1)", "", "(b--1)")
     assert score(key, response)["conll"] == approx(100)

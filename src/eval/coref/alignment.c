@@ -77,8 +77,8 @@ static bool add_mentions(SmMentionSet *set, const SmSource *source, const GArray
     return true;
 }
 
+/* The mentions are in the order of compare_mentions. */
 static void remove_repeats(SmMentionSet *set) {
-    g_array_sort_with_data(set->mentions, compare_mentions, set);
     guint n_kept = 0;
     for (guint i = 0; i < set->mentions->len; i++)
         if (n_kept == 0 ||
@@ -87,10 +87,12 @@ static void remove_repeats(SmMentionSet *set) {
     g_array_set_size(set->mentions, n_kept);
 }
 
+/* In that order too. An entity that has one mention twice is still a singleton. */
 static void remove_singletons(SmMentionSet *set, guint n_entities) {
     g_autofree guint *sizes = g_new0(guint, n_entities + 1);
     for (guint i = 0; i < set->mentions->len; i++)
-        sizes[mention_at(set, i)->entity]++;
+        if (i == 0 || compare_mentions(mention_at(set, i - 1), mention_at(set, i), set))
+            sizes[mention_at(set, i)->entity]++;
     guint n_kept = 0;
     for (guint i = 0; i < set->mentions->len; i++)
         if (sizes[mention_at(set, i)->entity] > 1)
@@ -105,6 +107,7 @@ SmMentionSet *sm_mention_set_new(const SmSource *source, SmMatching matching, GE
     if (!add_mentions(set, source, source->mentions, error) ||
         !add_mentions(set, source, source->zeros, error))
         return NULL;
+    g_array_sort_with_data(set->mentions, compare_mentions, set);
     if (matching.without_singletons)
         remove_singletons(set, g_hash_table_size(source->entities));
     remove_repeats(set);
