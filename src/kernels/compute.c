@@ -75,8 +75,6 @@ void sm_compute_free(SmCompute *compute) {
 
 char *sm_compute_describe(const SmCompute *compute) {
     const SmBackend *backend = compute->backend;
-    if (!compute->blocks && !backend->multiply_tile)
-        backend = backend->fallback;
     bool is_emulated = compute->blocks && compute->blocks->is_emulated;
     g_autofree char *library = backend->describe && !is_emulated ? backend->describe() : NULL;
     return g_strdup_printf("%s, %s kernels, %s products%s%s",
@@ -92,7 +90,7 @@ const char *sm_compute_notice(const SmCompute *compute, SmPrecision wanted) {
         return "this CPU or build lacks the instructions for that precision, so operands are "
                "rounded to it and multiplied in fp32, which is no faster";
     if (strcmp(compute->kernels->name, "avx512") == 0 && !compute->blocks &&
-        sm_openblas_narrow_kernels())
+        !compute->backend->excels_at && sm_openblas_narrow_kernels())
         return "OpenBLAS does not know this CPU, so no product uses AVX-512; set "
                "OPENBLAS_CORETYPE=SkylakeX, or build with oneDNN";
     return NULL;

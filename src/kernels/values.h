@@ -23,3 +23,11 @@ static inline SmValues sm_values_from(SmValues values, size_t first) {
     return (SmValues){values.at ? (char *)values.at + first * sm_dtype_bytes(values.dtype) : NULL,
                       values.dtype};
 }
+
+#define SM_ROWS_AHEAD ((size_t)8)
+
+/* For the rows of a head or a block, which lie too far apart for the CPU's own prefetching. */
+__attribute__((always_inline)) static inline void sm_fetch_row(SmValues row, size_t n) {
+    for (size_t j = 0; j < n * sm_dtype_bytes(row.dtype); j += 64)
+        __builtin_prefetch((const char *)row.at + j);
+}

@@ -79,10 +79,11 @@ static void pack_from(const SmCompute *compute, const SmWeight *weight, SmValues
             size_t row_bytes = block.n * sm_dtype_bytes(block.dtype);
             memset(scratch->operand + n_source_rows * row_bytes, 0,
                    (block.k - n_source_rows) * row_bytes);
-            for (size_t p = 0; p < n_source_rows; p++)
-                compute->kernels->convert(sm_values_from(plain, p * block.n),
-                                          sm_values_from(source, p * weight->n_out + column),
-                                          block.n);
+            for (size_t p = 0; p < n_source_rows; p++) {
+                SmValues row = sm_values_from(source, p * weight->n_out + column);
+                sm_fetch_row(sm_values_from(row, SM_ROWS_AHEAD * weight->n_out), block.n);
+                compute->kernels->convert(sm_values_from(plain, p * block.n), row, block.n);
+            }
         }
         compute->blocks->pack(own_state(compute), block, panel_at(weight, column), plain.at,
                               is_transposed);

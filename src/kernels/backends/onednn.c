@@ -2,7 +2,7 @@
  * fixed shape, since run-time sizes would drop it to slower kernels. It only multiplies: scales and
  * post-ops differ between its versions, and finish_block does that work while the sums are in
  * cache. */
-#include "kernels/backend.h"
+#include "kernels/backends/blas.h"
 
 #ifdef SM_HAVE_ONEDNN
 #include <dnnl.h>
@@ -252,9 +252,26 @@ static char *describe_library(void) {
                            dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa()));
 }
 
-/* Other matmuls, which have no weights to pack, go to BLAS. */
+/* For matmuls with no weights to pack. OpenBLAS would use AVX2 on a CPU newer than itself. */
+static void multiply_tile(const SmGemm *gemm, G_GNUC_UNUSED SmMatmulParts parts, SmTile tile,
+                          G_GNUC_UNUSED float *scratch) {
+    SmBlasCall call = sm_blas_begin_tile(gemm, tile);
+    CHECK(dnnl_sgemm(call.a_form, call.b_form, call.m, call.n, call.k, 1, call.a, call.a_stride,
+                     call.b, call.b_stride, call.beta, call.c, call.c_stride));
+}
+
+static bool has_terms(const SmGemm *gemm, G_GNUC_UNUSED size_t tile_rows,
+                      G_GNUC_UNUSED size_t tile_columns) {
+    return gemm->k > 0;
+}
+
 const SmBackend sm_backend_onednn = {.name = "onednn",
+                                     .suits = has_terms,
                                      .fallback = &sm_backend_blas,
+                                     .n_halves = 1,
+                                     .row_unit = 8,
+                                     .transposed_row_unit = 8,
+                                     .multiply_tile = multiply_tile,
                                      .blocks_for = blocks_for,
                                      .excels_at = has_instructions_for,
                                      .describe = describe_library};

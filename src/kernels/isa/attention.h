@@ -91,7 +91,7 @@ static void weigh_block(const SmAttentionHead *head, const Scores *at, float *sc
         float before = at->is_first ? -FLT_MAX : running.largest[i], largest = before;
         Mask mask = mask_at(head, at, i);
         if (at->is_last)
-            fetch_row(row_of(head->out, at->rows.first + i, head->out_stride), head->size);
+            sm_fetch_row(row_of(head->out, at->rows.first + i, head->out_stride), head->size);
         hide_unseen(row, at, i, head->reach);
         float sum = head->dropout.rate > 0 ? weigh_row(row, at->n_padded, mask, true, &largest)
                                            : weigh_row(row, at->n_padded, mask, false, &largest);
@@ -162,7 +162,7 @@ static void dot_outputs(const SmAttentionHead *head, SmValues d_out, SmSequence 
                         float *spare) {
     for (size_t i = 0; i < rows.n_rows; i++) {
         size_t row = rows.first + i;
-        fetch_row(row_of(head->out, row + ROWS_AHEAD, head->out_stride), head->size);
+        sm_fetch_row(row_of(head->out, row + SM_ROWS_AHEAD, head->out_stride), head->size);
         convert(sm_fp32(spare), row_of(d_out, row, head->out_stride), head->size);
         convert(sm_fp32(spare + head->size), row_of(head->out, row, head->out_stride), head->size);
         dots[i] = dot(spare, spare + head->size, head->size);
@@ -201,7 +201,7 @@ static void attention_backward(const SmAttentionHead *head, const SmAttentionTil
                      n_keys, head->size, false);
             for (size_t i = 0; i < n_rows; i++) {
                 if (at.is_last)
-                    fetch_row(row_of(d->q, at.rows.first + i, apart), head->size);
+                    sm_fetch_row(row_of(d->q, at.rows.first + i, apart), head->size);
                 hide_unseen(scores + i * stride, &at, i, head->reach);
                 weigh_row_backward(scores + i * stride, d_scores + i * stride, at.n_padded,
                                    mask_at(head, &at, i), head->log_sums[at.rows.first + i],

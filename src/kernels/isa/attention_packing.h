@@ -5,8 +5,6 @@
 #include "kernels/isa/values.h"
 #include "kernels/kernels.h"
 
-#define ROWS_AHEAD ((size_t)8)
-
 typedef struct {
     size_t head_size, size; /* of a row, before and after padding */
     size_t key_stride; /* an odd number of cache lines, so a column spreads over the cache's sets */
@@ -49,12 +47,6 @@ INLINE SmValues row_of(SmValues x, size_t row, size_t stride) {
     return (SmValues){(char *)x.at + row * stride * sm_dtype_bytes(x.dtype), x.dtype};
 }
 
-/* A head's rows lie pages apart, where the CPU's own prefetching does not follow. */
-INLINE void fetch_row(SmValues row, size_t size) {
-    for (size_t j = 0; j < size * sm_dtype_bytes(row.dtype); j += 64)
-        __builtin_prefetch((const char *)row.at + j);
-}
-
 /* [rows][size], zero-padded. */
 static float *pack(Packing *packing, SmValues x, size_t stride, SmSequence rows, float scale) {
     float *packed = take_rows(packing, rows);
@@ -63,7 +55,7 @@ static float *pack(Packing *packing, SmValues x, size_t stride, SmSequence rows,
     memset(packed + n_whole, 0, (padded_floats(packing, rows) - n_whole) * sizeof *packed);
     x = row_of(x, rows.first, stride);
     for (size_t i = 0; i < rows.n_rows; i++) {
-        fetch_row(row_of(x, i + ROWS_AHEAD, stride), size);
+        sm_fetch_row(row_of(x, i + SM_ROWS_AHEAD, stride), size);
         copy_scaled(sm_fp32(packed + i * padded_size), row_of(x, i, stride), size, scale);
     }
     return packed;
@@ -75,7 +67,7 @@ static void unpack(const Packing *packing, SmValues x, size_t stride, SmSequence
     size_t size = packing->head_size;
     for (size_t i = 0; i < rows.n_rows; i++, packed += packing->size) {
         SmValues row = row_of(x, rows.first + i, stride);
-        fetch_row(row_of(row, ROWS_AHEAD, stride), size);
+        sm_fetch_row(row_of(row, SM_ROWS_AHEAD, stride), size);
         if (!accumulate)
             copy_scaled(row, sm_fp32(packed), size, scale);
         for (size_t j = 0; accumulate && j < size; j += LANES)
@@ -91,7 +83,7 @@ static float *pack_transposed(Packing *packing, SmValues x, size_t stride, SmSeq
     x = row_of(x, rows.first, stride);
     for (size_t first = 0; first < sm_round_up(n, TILE_COLUMNS); first += LANES) {
         for (size_t i = first + LANES; i < first + 2 * LANES; i++)
-            fetch_row(row_of(x, i, stride), size);
+            sm_fetch_row(row_of(x, i, stride), size);
         for (size_t column = 0; column < size; column += LANES) {
             Vector square[LANES];
 #pragma GCC unroll 16

@@ -54,6 +54,7 @@ INLINE void finish_rows(SmBlockSums block, bool is_quantized, bool applies_gelu)
         const float *sums = (const float *)block.sums + row * n;
         SmRowScale scale = is_quantized ? block.row_scales[row] : (SmRowScale){0};
         size_t at = row * block.y_stride;
+        sm_fetch_row(sm_values_from(block.y, at + SM_ROWS_AHEAD * block.y_stride), n);
 #pragma GCC unroll 2
         for (size_t j = 0; j < n; j += LANES) {
             Vector v = load_some(sums + j, n - j);
@@ -76,6 +77,8 @@ static void finish_block(const SmBlockSums *block) {
         finish_rows(*block, true, true);
     else if (block->row_scales)
         finish_rows(*block, true, false);
+    else if (block->gelu)
+        finish_rows(*block, false, true);
     else
-        finish_rows(*block, false, block->gelu);
+        finish_rows(*block, false, false);
 }
