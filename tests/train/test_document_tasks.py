@@ -107,7 +107,7 @@ def test_a_mixture_resumes_to_the_same_bytes_on_other_ranks(tmp_path, model):
 @pytest.mark.parametrize("family", ["tiny-roberta", "tiny-modernbert"])
 def test_an_encoder_of_byte_pairs_learns_and_predicts(tmp_path, family):
     tasks = {"stories": story_task(tmp_path)}
-    settings = {**SETTINGS, "steps": 300, "learning_rate": 0.01, "dropout": 0, "max_length": 53}
+    settings = {**SETTINGS, "steps": 450, "learning_rate": 0.01, "dropout": 0, "max_length": 53}
     train(write_config(tmp_path, FIXTURES / family, tasks, **settings), tmp_path / "run")
     scores = results_of(tmp_path / "run")["stories"]["dev"]
     assert scores["mention_f1"] > 90 and scores["trigger_f1"] > 90, scores
