@@ -192,6 +192,8 @@ TEST(local_attention_costs_its_reach_and_no_scratch_grows_with_the_square) {
     SmWorkspaceLimits half = {4096, 64, true, SM_FP32}, whole = {8192, 64, true, SM_FP32};
     assert_in_range(sm_workspace_bytes(model, whole) - sm_workspace_bytes(model, half), 1,
                     sizeof(float) * 4096 * 1000);
+    SmWorkspaceLimits keeping_all = {4095, 64, true, SM_FP32};
+    assert_true(sm_workspace_bytes(model, half) < sm_workspace_bytes(model, keeping_all));
 }
 
 int main(void) {

@@ -77,6 +77,19 @@ def test_many_threads_cut_attention_finer_to_the_same_gradient(tmp_path, family,
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_recomputing_in_a_large_micro_batch_keeps_the_gradient(tmp_path, precision):
+    pairs = write_long_pairs(tmp_path / "long.json", [1, 12, 22])
+    tasks = {"long": {"kind": "squad", "train": str(pairs)}}
+    settings = {"steps": 2, "batch_size": 3, "dropout": 0.1, "precision": precision}
+    config = write_config(tmp_path, MODEL, tasks, **settings)
+    norms = []
+    for tokens in (4095, 4096):
+        train(config, tmp_path / str(tokens), f"--set=chunk_tokens={tokens}")
+        norms.append([step["gradient_norm"] for step in steps_of(tmp_path / str(tokens))])
+    assert norms[1] == pytest.approx(norms[0], rel=1e-6 if precision == "fp32" else 1e-2)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_long_windows_resume_exactly_on_other_ranks(tmp_path, precision):
     pairs = write_long_pairs(tmp_path / "long.json", [2, 13, 24])
     tasks = {"long": {"kind": "squad", "train": str(pairs)}}

@@ -22,6 +22,10 @@ enum { SITES_PER_LAYER = 4096 };
 /* 4,096 tokens in 12 heads make 96 tasks, each long enough to pay for packing its operands. */
 enum { ATTENTION_PART_TOKENS = 512 };
 
+/* In a micro-batch this large, activations outweigh the weights and their optimiser. A third of
+ * them is `intermediate`, which the backward pass then computes again, for a tenth more work. */
+enum { RECOMPUTING_TOKENS = 4096 };
+
 /* A norm is computed along with the residual sum before it. So a layer here ends with the norm that
  * starts the next one, or with the model's final norm. The first layer starts with none. */
 typedef struct {
@@ -58,6 +62,7 @@ typedef struct {
     SmValues normed; /* the input of a branch */
     SmValues activated, d_branch, d_attention, d_wide;
     float *partials;
+    bool recomputes;    /* all layers share one `intermediate` */
     Activations kept[]; /* by layer; without training, only the first */
 } Workspace;
 
@@ -163,11 +168,12 @@ static void reserve_attention(const SmModernBertConfig *config, Workspace *work,
 }
 
 static Activations reserve_layer(const SmModernBertConfig *config, const SmAttention *attention,
-                                 SmArena *arena, size_t n, SmDtype dtype) {
+                                 SmArena *arena, size_t n, SmDtype dtype, const SmValues *shared) {
     Activations kept;
     kept.attention = sm_attention_reserve(attention, arena, n, dtype);
     kept.mlp_norm = sm_norm_reserve(arena, n, config->hidden_size, dtype);
-    kept.intermediate = sm_arena_values(arena, n * 2 * config->intermediate_size, dtype);
+    kept.intermediate =
+        shared ? *shared : sm_arena_values(arena, n * 2 * config->intermediate_size, dtype);
     kept.next_norm = sm_norm_reserve(arena, n, config->hidden_size, dtype);
     return kept;
 }
@@ -195,8 +201,10 @@ void *sm_modernbert_reserve(const SmEncoder *encoder, SmArena *arena, SmWorkspac
     work->stream = sm_arena_floats(arena, n * config->hidden_size);
     work->normed = sm_arena_values(arena, n * config->hidden_size, dtype);
     work->activated = sm_arena_values(arena, n * config->intermediate_size, dtype);
+    work->recomputes = n >= RECOMPUTING_TOKENS;
     for (size_t i = 0; i < n_kept; i++)
-        work->kept[i] = reserve_layer(config, &work->attention, arena, n, dtype);
+        work->kept[i] = reserve_layer(config, &work->attention, arena, n, dtype,
+                                      i > 0 && work->recomputes ? &work->kept->intermediate : NULL);
     if (limits.trains) {
         reserve_backward(config, work, arena, n, dtype);
         sm_attention_reserve_sums(&work->attention, arena, limits);
@@ -286,11 +294,13 @@ static void layer_backward(const ModernBert *model, const Workspace *work, size_
 
     sm_prenorm_backward(&layer->next_norm, pass, kept->next_norm, NO_DROPOUT, d_stream, d_branch,
                         d_normed, n, partials);
+    sm_norm_output(&layer->mlp_norm, pass, kept->mlp_norm, x, n);
+    if (work->recomputes && index + 1 < model->config.n_layers) /* the last one's is still there */
+        sm_linear_forward(&layer->up, pass, kept->intermediate, x, n);
     sm_linear_backward_input(&layer->down, pass, work->activated, false, d_branch, n);
     sm_gated_gelu_backward(pass, d_wide, work->activated, kept->intermediate, n, layer->down.n_in,
                            dropout_at(model, work, pass, index, SITE_GATED));
     sm_linear_backward_weights(&layer->down, pass, d_branch, work->activated, n, partials);
-    sm_norm_output(&layer->mlp_norm, pass, kept->mlp_norm, x, n);
     sm_linear_backward_weights(&layer->up, pass, d_wide, x, n, partials);
     sm_linear_backward_input(&layer->up, pass, sm_fp32(d_normed), false, d_wide, n);
 
