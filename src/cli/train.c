@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "eval/results.h"
 #include "experiment/launch/input_checksums.h"
+#include "experiment/launch/sbatch.h"
 #include "resources/cpus.h"
 #include "train/job.h"
 
@@ -57,12 +58,23 @@ static char *job_arguments(const SmTrainOptions *options) {
     return g_string_free(words, FALSE);
 }
 
+/* The shortest name that runs the script from the current folder. */
+static char *submit_command(void) {
+    g_autofree char *installed = g_find_program_in_path("spanmix-submit");
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *script = program && !installed ? sm_sbatch_find_script(program, NULL) : NULL;
+    g_autofree char *nearby = g_canonicalize_filename("jobs/submit", NULL);
+    GString *word = g_string_new(NULL);
+    append_word(word, installed                               ? "spanmix-submit"
+                      : script && strcmp(script, nearby) != 0 ? script
+                                                              : "jobs/submit");
+    return g_strchug(g_string_free(word, FALSE));
+}
+
 static bool print_dry_run(const SmTrainOptions *options, const char *nodes, const char *cpus,
                           GError **error) {
-    g_autofree char *installed = g_find_program_in_path("spanmix-submit");
-    g_autofree char *arguments = job_arguments(options);
-    SmSizing sizing = {.submit = installed ? "spanmix-submit" : "jobs/submit",
-                       .arguments = arguments};
+    g_autofree char *submit = submit_command(), *arguments = job_arguments(options);
+    SmSizing sizing = {.submit = submit, .arguments = arguments};
     g_autoptr(GString) text = g_string_new(NULL);
     bool ok = read_sizing(nodes, cpus, &sizing, error) &&
               sm_job_dry_run(options, nodes || cpus ? &sizing : NULL, text, error);

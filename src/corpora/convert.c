@@ -10,7 +10,8 @@
 
 enum {
     GIVES_DOCUMENTS = 1 << 8,
-    ASKS = 1 << 0 | GIVES_DOCUMENTS, /* it forms the questions, so --context applies */
+    FORMS_QUESTIONS = 1 << 0, /* so --context applies */
+    ASKS = FORMS_QUESTIONS | GIVES_DOCUMENTS,
     TAKES_TEXT = 1 << 1,
     NEEDS_TEXT = 1 << 2 | TAKES_TEXT,
     TAKES_LAST_CASE = 1 << 3,
@@ -65,6 +66,8 @@ static const Format formats[] = {
      " vpe sluice ", ".tsv", sm_read_open_ellipsis, ASKS | NEEDS_TEXT},
     {"marked", "plain text, as in: [a bike|1] ... [the chain|<1]",
      " squad sluice vpe coref bridging ", ".txt", sm_read_marked, ASKS},
+    {"documents", "the output of --kind document, for its ellipses",
+     " vpe sluice ", ".jsonl .json", sm_read_documents, FORMS_QUESTIONS},
 };
 /* clang-format on */
 
@@ -104,8 +107,13 @@ static const SmKind *choose_kind(const Format *format, const SmConvertOptions *o
     if (name ? sm_word_is_in(name, format->kinds) : !list[1] || format->traits & HAS_DEFAULT_KIND)
         return sm_kind_find(name ? name : list[0], error);
     g_autofree char *choices = g_strjoinv(" or ", list);
-    sm_bad_input(error, "the format %s needs --kind %s%s%s", format->name, choices,
-                 name ? ", not " : "", name ? name : "");
+    bool has_ellipses = format->read == sm_read_brat || format->read == sm_read_webanno;
+    sm_bad_input(error, "the format %s needs --kind %s%s%s%s", format->name, choices,
+                 name ? ", not " : "", name ? name : "",
+                 has_ellipses && name && sm_word_is_in(name, " vpe sluice ")
+                     ? "; for ellipses, give --kind document, and then run `spanmix convert "
+                       "documents` on the result"
+                     : "");
     return NULL;
 }
 
@@ -113,7 +121,7 @@ static bool check_options(SmConversion *conversion, const Format *format, GError
     static const char *const antecedents[] = {"first", "nearest"};
     const SmConvertOptions *options = conversion->options;
     bool of_documents = asks_for_documents(options);
-    bool asks = (format->traits & ASKS) == ASKS && conversion->kind->asking != SM_ASK_GIVEN &&
+    bool asks = format->traits & FORMS_QUESTIONS && conversion->kind->asking != SM_ASK_GIVEN &&
                 !of_documents;
     bool borrows_trees = options->tree_triggers && format->traits & BORROWS_TREES;
     bool asks_mentions = asks && conversion->kind->scoring == SM_SCORE_COREF;

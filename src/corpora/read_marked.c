@@ -9,6 +9,7 @@
 #include "corpora/files.h"
 #include "corpora/layering.h"
 #include "corpora/triggers.h"
+#include "text/annotation.h"
 #include "text/english.h"
 
 #include <string.h>
@@ -239,6 +240,21 @@ static bool add_questions(SmArticle *article, const Draft *draft, const SmText *
     return sm_quota_check(&quota, article->title, error);
 }
 
+/* Questions are asked about every "<", so a file of several kinds deserves a word. */
+static void note_other_kinds(SmConversion *conversion, const SmDocument *document,
+                             const SmText *text, const GArray *links) {
+    for (guint i = 0; i < links->len; i++) {
+        guint anaphor = g_array_index(links, SmLink, i).anaphor;
+        SmSpan phrase = g_array_index(document->mentions, SmMention, anaphor).span;
+        SmLayer layer = sm_phrase_is_trigger(document, text, phrase)
+                            ? sm_phrase_trigger(document, text, phrase).layer
+                            : SM_LAYER_BRIDGING;
+        if (strcmp(sm_layer_names[layer], conversion->kind->name) != 0)
+            sm_conversion_note(conversion, "link(s) that look like another kind; --kind document "
+                                           "tells the kinds apart");
+    }
+}
+
 static bool write_draft(SmConversion *conversion, const Draft *draft, GError **error) {
     g_autoptr(GPtrArray) spans = list_spans(draft);
     const char *name = draft->labels->name;
@@ -264,6 +280,8 @@ static bool write_draft(SmConversion *conversion, const Draft *draft, GError **e
         link->is_ellipsis = sm_phrase_is_trigger(
             document, &text, g_array_index(document->mentions, SmMention, link->anaphor).span);
     }
+    if (!conversion->documents && conversion->kind->scoring != SM_SCORE_COREF)
+        note_other_kinds(conversion, document, &text, draft->labels->links);
     if (is_wanted)
         return sm_anaphora_write(conversion, article, draft->labels, error);
     sm_layering_apply(article, draft->labels);

@@ -79,7 +79,10 @@ static bool convert_article(cJSON *json, const char *place, void *data, GError *
         return true;
     }
     if (sm_kind_is_document(article->kind))
-        return sm_bad_input(error, "%s: the file holds documents, which need no converting", place);
+        return sm_bad_input(error,
+                            "%s: the file holds documents, which need no converting; `spanmix "
+                            "convert documents` asks about their ellipses",
+                            place);
     if (conversion->options->kind || !article->kind)
         article->kind = conversion->kind;
     const SmParagraph *first = article->paragraphs->len ? article->paragraphs->pdata[0] : NULL;

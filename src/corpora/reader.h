@@ -51,6 +51,7 @@ bool sm_read_mmax(SmConversion *conversion, GError **error);
 bool sm_read_ptb(SmConversion *conversion, GError **error);
 bool sm_read_ud(SmConversion *conversion, GError **error);
 bool sm_read_marked(SmConversion *conversion, GError **error);
+bool sm_read_documents(SmConversion *conversion, GError **error);
 bool sm_read_anand_mccloskey(SmConversion *conversion, GError **error);
 bool sm_read_bos_spenader(SmConversion *conversion, GError **error);
 bool sm_read_opensubtitles(SmConversion *conversion, GError **error);

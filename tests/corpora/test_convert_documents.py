@@ -244,3 +244,46 @@ def test_prepare_english_names_what_is_missing(tmp_path):
         2,
         f"prepare-english: {tmp_path}/gum/dep is missing\n",
     )
+
+
+MIXED = """Zoë [bought [a boat|b]|1], and Al [did|<1] too.
+[[The mast|<b] broke|2], but nobody knows [why|<2].
+"""
+
+
+@pytest.mark.parametrize(
+    "kind, question, answer",
+    [
+        ("vpe", "Zoë bought a boat, and Al <ref> did </ref> too.", "bought a boat"),
+        ("sluice", "The mast broke, but nobody knows <ref> why </ref>.", "The mast broke"),
+    ],
+)
+def test_a_document_s_ellipses_become_questions(tmp_path, kind, question, answer):
+    marked, documents = write(tmp_path / "a.txt", MIXED), tmp_path / "documents.jsonl"
+    spanmix("convert", "marked", marked, "--kind=document", "-o", documents)
+    assert convert(tmp_path, "documents", documents, "--kind", kind).asked == [(question, [answer])]
+
+    questions = tmp_path / "questions.json"
+    report = spanmix("convert", "marked", marked, "--kind", kind, "-o", questions).stderr
+    assert "kept 2 link(s) that look like another kind" in report
+    again = ["convert", "documents", questions, "--kind", kind, "-o", tmp_path / "again.json"]
+    assert "holds questions, not documents" in refusal(*again)
+
+
+def test_brat_s_ellipses_become_questions_by_way_of_documents(tmp_path):
+    write(tmp_path / "a.txt", "Zoë left, and Al did too. So it was.")
+    labels = "T1\tClause 4 8\tleft\nT2\tTrigger 17 20\tdid\nR1\tVPE Arg1:T2 Arg2:T1\n"
+    brat = ["convert", "brat", write(tmp_path / "a.ann", labels), "-o", tmp_path / "a.jsonl"]
+    assert "`spanmix convert documents`" in refusal(*brat, "--kind=vpe")
+    spanmix(*brat, "--kind=document")
+    assert convert(tmp_path, "documents", tmp_path / "a.jsonl", "--kind=vpe").asked == [
+        ("Zoë left, and Al <ref> did </ref> too.", ["left"])
+    ]
+    shown = spanmix("inspect", tmp_path / "a.jsonl", "--example=a").stdout
+    assert "was (32) may lack a label of vpe" in shown
+
+    (article,) = map(json.loads, (tmp_path / "a.jsonl").read_text("utf-8").splitlines())
+    del article["document"]["triggers"][0]["antecedent"]
+    bare = write(tmp_path / "bare.jsonl", json.dumps(article))
+    message = refusal("convert", "documents", bare, "--kind=vpe", "-o", tmp_path / "b.json")
+    assert "the trigger's antecedent is not labelled" in message

@@ -32,13 +32,14 @@ def test_resolving_a_folder(tmp_path, env, resolver):
 
 def test_training_on_your_own_annotations(tmp_path, env):
     (tmp_path / "annotations").mkdir()
-    for name in ("coref-train.txt", "bridging-dev.txt"):
+    for name in ("coref-train.txt", "bridging-dev.txt", "vpe-dev.txt"):
         shutil.copy(ROOT / "examples/sample/source" / name, tmp_path / "annotations")
     blocks = blocks_of("docs/data.md", "How to train on your own annotations")
-    *_, output = follow(blocks, tmp_path, env)
+    _, output, with_ellipses = follow(blocks, tmp_path, env)
     results = json.loads((tmp_path / "mine/run/results.json").read_text())
     assert {"conll", "bridging_f1"} <= set(results["mine"]["test"])
     assert json.loads(output.splitlines()[-1])["text"].startswith("Maria bought")
+    assert json.loads(with_ellipses.splitlines()[-1])["text"].startswith("Ann left")
 
 
 def test_a_small_corpus_is_cross_validated(checkout, env):

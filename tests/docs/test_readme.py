@@ -24,6 +24,13 @@ def test_the_quickstart_trains_and_resolves(built_checkout, tiny_model_cached):
     (output,) = follow([(quickstart, "")], built_checkout, tiny_model_cached)
     assert "After training" in output and "== text ==" in output
     assert len(list(built_checkout.glob("runs/quickstart-*/**/results.json"))) == 2
+    (pasted,) = follow([(output.splitlines()[-1], "")], built_checkout, tiny_model_cached)
+    assert "Bo left" in pasted
+
+
+def test_the_quickstart_only_explains_itself_when_asked(built_checkout):
+    (output,) = follow([("scripts/quickstart --help", "")], built_checkout, {})
+    assert output.startswith("usage:") and not (built_checkout / "runs").exists()
 
 
 def test_the_english_model_is_trained_and_used(built_checkout, resolver):

@@ -2,8 +2,10 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
+from program import ROOT, spanmix
 from runs import launch, small_model, write_config
 
 
@@ -32,6 +34,15 @@ def test_each_row_has_a_layout_and_a_command(config, tmp_path):
         assert words[1:4] == layout
         assert words[-5:] == ["train", str(config), str(run), "--set", "batch_size=4096"]
     assert not run.exists()
+
+
+@pytest.mark.parametrize("in_the_checkout", [True, False])
+def test_the_command_runs_from_the_current_folder(config, tmp_path, in_the_checkout):
+    folder, env = ROOT if in_the_checkout else tmp_path, {"SPANMIX_JOBS": str(ROOT / "jobs")}
+    text = spanmix("train", config, "--dry-run", "--nodes=1", cwd=folder, env=env).stdout
+    (line,) = (line for line in text.splitlines() if "--cpus-per-task" in line)
+    script = shlex.split(line)[0]
+    assert (folder / script).is_file() if "/" in script else shutil.which(script)
 
 
 def test_it_says_when_more_nodes_will_not_help(config):

@@ -50,6 +50,12 @@ cJSON *sm_inspect_document(const SmArticle *article) {
         cJSON_AddStringToObject(json, "kind", sm_layer_names[trigger->layer]);
     }
     cJSON_AddNumberToObject(example, "doubts", document->doubts->len);
+    cJSON *doubted = cJSON_AddArrayToObject(example, "doubted");
+    for (guint i = 0; i < document->doubts->len; i++) {
+        const SmDoubt *doubt = &g_array_index(document->doubts, SmDoubt, i);
+        cJSON_AddItemToObject(add_label(doubted, "span", &text, doubt->span), "layers",
+                              sm_layers_to_json(doubt->layers));
+    }
     return example;
 }
 
@@ -58,6 +64,12 @@ static void append_span(GString *line, const char *separator, const cJSON *span)
         g_string_append_printf(line, "%s%s (%d)", line->len ? separator : "",
                                sm_json_get(span, "text")->valuestring,
                                sm_json_get(span, "start")->valueint);
+}
+
+static void append_layers(GString *line, const cJSON *owner) {
+    const cJSON *layer;
+    cJSON_ArrayForEach (layer, sm_json_get(owner, "layers"))
+        g_string_append_printf(line, "%s%s", layer->valuestring, layer->next ? "," : "");
 }
 
 static void add_line(SmTable *table, const char *label, const char *text) {
@@ -70,8 +82,7 @@ char *sm_inspection_render_document(const cJSON *example) {
     g_autoptr(GString) line = g_string_new(NULL);
     const cJSON *item, *mention;
     add_line(table, "title", sm_json_get(example, "title")->valuestring);
-    cJSON_ArrayForEach (item, sm_json_get(example, "layers"))
-        g_string_append_printf(line, "%s%s", line->len ? "," : "", item->valuestring);
+    append_layers(line, example);
     add_line(table, "layers", line->str);
     add_line(table, "text", sm_json_get(example, "text")->valuestring);
     cJSON_ArrayForEach (item, sm_json_get(example, "entities")) {
@@ -88,5 +99,11 @@ char *sm_inspection_render_document(const cJSON *example) {
     }
     g_string_printf(line, "%d", sm_json_get(example, "doubts")->valueint);
     add_line(table, "doubts", line->str);
+    cJSON_ArrayForEach (item, sm_json_get(example, "doubted")) {
+        g_string_truncate(line, 0);
+        append_span(line, "", sm_json_get(item, "span"));
+        append_layers(g_string_append(line, " may lack a label of "), item);
+        add_line(table, "doubt", line->str);
+    }
     return sm_table_render(table, SM_TABLE_TEXT);
 }

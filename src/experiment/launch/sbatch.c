@@ -20,7 +20,7 @@ static bool has_scripts(const char *folder) {
 }
 
 /* In a checkout the program lies in build/, and in an installation in bin/. */
-static char *find_script(const char *program, GError **error) {
+char *sm_sbatch_find_script(const char *program, GError **error) {
     g_autofree char *bin = g_path_get_dirname(program);
     g_autofree char *prefix = g_path_get_dirname(bin);
     g_autofree char *installed = g_build_filename(prefix, "share", "spanmix", "jobs", NULL);
@@ -59,7 +59,7 @@ static char *log_option_for(const char *folder, GError **error) {
 SmSbatch *sm_sbatch_new(const char *folder, const char *program, const char *const *options,
                         GError **error) {
     g_autoptr(SmSbatch) sbatch = g_new(SmSbatch, 1);
-    *sbatch = (SmSbatch){folder, options, find_script(program, error),
+    *sbatch = (SmSbatch){folder, options, sm_sbatch_find_script(program, error),
                          .environment = environment_for(program)};
     if (!sbatch->script || !(sbatch->log_option = log_option_for(folder, error)))
         return NULL;

@@ -4,6 +4,9 @@
 
 typedef struct SmSbatch SmSbatch;
 
+/* The path of the jobs/submit that goes with `program`, which the caller frees. */
+char *sm_sbatch_find_script(const char *program, GError **error);
+
 /* The jobs start in `folder`, and run `program`. `options` ends with NULL, and may be NULL. It
  * borrows the folder and the options. */
 SmSbatch *sm_sbatch_new(const char *folder, const char *program, const char *const *options,
