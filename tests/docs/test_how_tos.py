@@ -62,4 +62,4 @@ def test_sizing_a_job(tmp_path, env, small_bert):
     lines = [without_figures(line) for line in output.splitlines()]
     assert without_figures(dry_run[1].splitlines()[0]) in lines
     shown = [word for word in without_figures(submission) if word != "\\" and "time" not in word]
-    assert shown in lines
+    assert shown[1:] in [words[1:] for words in lines]  # the script's path depends on the folder
