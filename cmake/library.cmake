@@ -30,6 +30,17 @@ set_target_properties(spanmix_shared PROPERTIES EXPORT_NAME spanmix VERSION ${PR
 # As files, so that the installed package needs no search for them.
 set(dependencies ${LIBS_LINK_LIBRARIES} ${CJSON_LINK_LIBRARIES} ${BLAS_LIBRARIES} ${onednn_library}
   ${OpenMP_C_LIB_NAMES} m)
+# auditwheel expects every Linux to have GLib, which small ones lack. So a wheel has a hidden copy.
+if(SKBUILD)
+  pkg_check_modules(GLIB QUIET glib-2.0)
+  find_library(glib_archive libglib-2.0.a PATHS ${GLIB_LIBDIR} NO_DEFAULT_PATH)
+endif()
+if(glib_archive)
+  list(FILTER dependencies EXCLUDE REGEX "libglib-2")
+  list(REMOVE_ITEM GLIB_STATIC_LIBRARIES glib-2.0)
+  list(PREPEND dependencies ${glib_archive} ${GLIB_STATIC_LIBRARIES})
+  target_link_options(spanmix_shared PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 target_link_libraries(spanmix_shared PRIVATE ${dependencies})
 target_link_options(spanmix_shared PRIVATE LINKER:--gc-sections LINKER:--no-undefined)
 target_link_libraries(spanmix_static INTERFACE ${dependencies})

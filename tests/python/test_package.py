@@ -155,3 +155,6 @@ print(nlp({TEXT!r})._.resolved_text)"""
     assert subprocess.check_output([python, "-c", script], cwd=tmp_path, text=True) == (
         REWRITTEN + "\n"
     )
+    (library,) = tmp_path.glob("venv/lib/*/site-packages/spanmix/libspanmix.so")
+    needed = subprocess.check_output(["readelf", "--dynamic", library], text=True)
+    assert "libarchive" in needed and "libglib" not in needed  # auditwheel would leave GLib out
