@@ -269,8 +269,9 @@ def answer(model: Any, question: Question, max_answer: int, may_abstain: bool) -
         text = question.context[start:end].lstrip()  # some tokens hold the space before a word
         start, text = end - len(text), text.rstrip()
         end = start + len(text)
-        spans.append({"text": text, "start": start, "end": end, "score": score})
-    abstains = not spans or (may_abstain and no_answer > max(scored)[0])
+        if text:  # a token may be a space alone
+            spans.append({"text": text, "start": start, "end": end, "score": score})
+    abstains = not spans or (may_abstain and no_answer > spans[0]["score"])
     return {"id": question.id, "answer": "" if abstains else spans[0]["text"], "spans": spans}
 
 

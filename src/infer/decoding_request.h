@@ -16,4 +16,4 @@ void sm_decoding_request_append(GByteArray *requests, const SmDecoder *decoder,
                                 const SmWindowPlace *place);
 
 /* Returns the next request. Each can be served once. */
-uint8_t *sm_decoding_request_serve(uint8_t *request, const float *logits, SmDecodedWindow *decoded);
+uint8_t *sm_decoding_request_serve(uint8_t *bytes, const float *logits, SmDecodedWindow *decoded);
