@@ -15,5 +15,5 @@ typedef struct {
 void sm_decoding_request_append(GByteArray *requests, const SmDecoder *decoder,
                                 const SmWindowPlace *place);
 
-/* Returns the next request. Each can be served once. */
+/* Serves the request at `bytes`, which can be done once, and returns the next. */
 uint8_t *sm_decoding_request_serve(uint8_t *bytes, const float *logits, SmDecodedWindow *decoded);
