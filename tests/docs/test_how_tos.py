@@ -58,8 +58,9 @@ def test_sizing_a_job(tmp_path, env, small_bert):
     """tests/cluster submits such jobs."""
     write_config(tmp_path, small_bert)
     dry_run, (submission, _) = blocks_of("docs/clusters.md", "How to size a Slurm job")
-    (output,) = follow([dry_run], tmp_path, env)
+    (tmp_path / "jobs").symlink_to(ROOT / "jobs")  # the page's commands run in a checkout
+    (output,) = follow([dry_run], tmp_path, env | {"SPANMIX_JOBS": str(tmp_path / "jobs")})
     lines = [without_figures(line) for line in output.splitlines()]
     assert without_figures(dry_run[1].splitlines()[0]) in lines
     shown = [word for word in without_figures(submission) if word != "\\" and "time" not in word]
-    assert shown[1:] in [words[1:] for words in lines]  # the script's path depends on the folder
+    assert shown in lines
