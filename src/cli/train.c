@@ -43,9 +43,13 @@ static bool read_sizing(const char *nodes, const char *cpus, SmSizing *sizing, G
     return !cpus || read_count(cpus, "--cpus", 1, SM_MAX_NODE_CPUS, &sizing->cpus_per_node, error);
 }
 
-static void append_word(GString *words, const char *word) {
+static char *shell_word(const char *word) {
     bool is_plain = word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,/")] == '\0';
-    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+    return is_plain ? g_strdup(word) : g_shell_quote(word);
+}
+
+static void append_word(GString *words, const char *word) {
+    g_autofree char *quoted = shell_word(word);
     g_string_append_printf(words, " %s", quoted);
 }
 
@@ -61,14 +65,12 @@ static char *job_arguments(const SmTrainOptions *options) {
 /* The shortest name that runs the script from the current folder. */
 static char *submit_command(void) {
     g_autofree char *installed = g_find_program_in_path("spanmix-submit");
+    if (installed)
+        return g_strdup("spanmix-submit");
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *script = program && !installed ? sm_sbatch_find_script(program, NULL) : NULL;
+    g_autofree char *script = program ? sm_sbatch_find_script(program, NULL) : NULL;
     g_autofree char *nearby = g_canonicalize_filename("jobs/submit", NULL);
-    GString *word = g_string_new(NULL);
-    append_word(word, installed                               ? "spanmix-submit"
-                      : script && strcmp(script, nearby) != 0 ? script
-                                                              : "jobs/submit");
-    return g_strchug(g_string_free(word, FALSE));
+    return shell_word(script && strcmp(script, nearby) != 0 ? script : "jobs/submit");
 }
 
 static bool print_dry_run(const SmTrainOptions *options, const char *nodes, const char *cpus,

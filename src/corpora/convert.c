@@ -17,8 +17,9 @@ enum {
     TAKES_LAST_CASE = 1 << 3,
     TAKES_TAGS = 1 << 4,
     HAS_TREES = 1 << 5,
-    BORROWS_TREES = 1 << 6,    /* from CoNLL-U files under --text */
-    HAS_DEFAULT_KIND = 1 << 7, /* the first of its kinds */
+    BORROWS_TREES = 1 << 6,         /* from CoNLL-U files under --text */
+    HAS_DEFAULT_KIND = 1 << 7,      /* the first of its kinds */
+    ELLIPSES_IN_DOCUMENTS = 1 << 9, /* it has ellipses, but gives them only as a layer */
 };
 
 typedef struct {
@@ -45,9 +46,9 @@ static const Format formats[] = {
     {"conll-ua", "CoNLL-UA: ARRAU, CODI-CRAC",
      " coref bridging ", ".conllua .CONLLUA .conll-ua .conllup", sm_read_conll_ua, ASKS},
     {"webanno", "WebAnno TSV 3: INCEpTION, GUM, GUMBridge",
-     " coref bridging ", ".tsv", sm_read_webanno, ASKS | BORROWS_TREES},
+     " coref bridging ", ".tsv", sm_read_webanno, ASKS | BORROWS_TREES | ELLIPSES_IN_DOCUMENTS},
     {"brat", "brat's NAME.ann beside NAME.txt",
-     " coref bridging ", ".ann", sm_read_brat, ASKS},
+     " coref bridging ", ".ann", sm_read_brat, ASKS | ELLIPSES_IN_DOCUMENTS},
     {"clusters", "JSON Lines of e2e-coref, fastcoref, Maverick, PreCo",
      " coref ", ".jsonlines .jsonl .json", sm_read_clusters, ASKS},
     {"mmax", "WikiCoref; ISNotes, with --text ONTONOTES",
@@ -107,10 +108,10 @@ static const SmKind *choose_kind(const Format *format, const SmConvertOptions *o
     if (name ? sm_word_is_in(name, format->kinds) : !list[1] || format->traits & HAS_DEFAULT_KIND)
         return sm_kind_find(name ? name : list[0], error);
     g_autofree char *choices = g_strjoinv(" or ", list);
-    bool has_ellipses = format->read == sm_read_brat || format->read == sm_read_webanno;
     sm_bad_input(error, "the format %s needs --kind %s%s%s%s", format->name, choices,
                  name ? ", not " : "", name ? name : "",
-                 has_ellipses && name && sm_word_is_in(name, " vpe sluice ")
+                 format->traits & ELLIPSES_IN_DOCUMENTS && name &&
+                         sm_word_is_in(name, " vpe sluice ")
                      ? "; for ellipses, give --kind document, and then run `spanmix convert "
                        "documents` on the result"
                      : "");
