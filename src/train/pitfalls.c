@@ -46,15 +46,14 @@ void sm_pitfalls_warn_before(const SmConfig *config, const SmInputs *inputs) {
     }
 }
 
-/* The log's periodic evaluations in the last stage, each as {task: {"dev": scores}}. */
+/* The log's lines for the periodic evaluations in the last stage. */
 static cJSON *read_last_evaluations(const SmRun *run) {
     g_autofree char *first_step = g_strdup_printf(",\"stage\":%zu,", run->config->n_stages);
     cJSON *evaluations = cJSON_CreateArray();
     const char *line = strstr(run->state.log->str, first_step);
     while (line && (line = strstr(line, "\n{\"evaluation\":\"periodic\""))) {
-        g_autoptr(cJSON) json = cJSON_ParseWithLength(line + 1, strcspn(line + 1, "\n"));
-        cJSON_AddItemToArray(evaluations, cJSON_DetachItemFromObject(json, "scores"));
         line++;
+        cJSON_AddItemToArray(evaluations, cJSON_ParseWithLength(line, strcspn(line, "\n")));
     }
     return evaluations;
 }
@@ -68,6 +67,9 @@ void sm_pitfalls_warn_after(const SmRun *run) {
     const SmConfig *config = run->config;
     const SmStage *stage = &config->stages[config->n_stages - 1];
     g_autoptr(cJSON) evaluations = read_last_evaluations(run);
+    /* An evaluation shortly before the last step is of almost the same model, so comparing with it
+     * would hide any rise. It belongs to the end. */
+    double end_begins = (double)run->state.progress.step - (double)stage->eval_every / 2;
     for (size_t t = 0; t < config->n_tasks; t++) {
         const SmTask *task = &config->tasks[t];
         if (stage->keep_best.task >= 0 ? stage->keep_best.task != (int)t
@@ -75,20 +77,20 @@ void sm_pitfalls_warn_after(const SmRun *run) {
             continue;
         const char *metric = stage->keep_best.task >= 0 ? stage->keep_best.metric
                                                         : sm_inputs_main_metric(run->inputs, t);
-        double last = NAN, best_before = NAN;
-        const cJSON *scores;
-        cJSON_ArrayForEach (scores, evaluations) {
-            best_before = fmax(best_before, last);
-            last = dev_score(scores, task, metric);
+        double at_end = NAN, best_before = NAN;
+        const cJSON *evaluation;
+        cJSON_ArrayForEach (evaluation, evaluations) {
+            double step = cJSON_GetNumberValue(sm_json_get(evaluation, "after_step"));
+            double *best = step > end_begins ? &at_end : &best_before;
+            *best = fmax(*best, dev_score(sm_json_get(evaluation, "scores"), task, metric));
         }
         /* The final score continues the series if it is of the last step and the same questions. */
-        if (stage->keep_best.task < 0 && task->eval_limit == 0) {
-            best_before = fmax(best_before, last);
-            last = dev_score(run->state.results, task, metric);
-        }
-        if (last >= best_before + MIN_RISE)
+        if (stage->keep_best.task < 0 && task->eval_limit == 0)
+            at_end = fmax(at_end, dev_score(run->state.results, task, metric));
+        if (at_end >= best_before + MIN_RISE)
             sm_warn("the dev %s of task '%s' was still rising at the end, from %.1f to %.1f; raise "
                     "\"%s\"",
-                    metric, task->name, best_before, last, stage->steps >= 0 ? "steps" : "epochs");
+                    metric, task->name, best_before, at_end,
+                    stage->steps >= 0 ? "steps" : "epochs");
     }
 }

@@ -62,6 +62,18 @@ def test_a_score_that_is_still_rising(tmp_path, small_bert, rate, keep_best):
     assert ("still rising" in warnings) == (rate > 0)
 
 
+@pytest.mark.parametrize("keep_best", [None, {"task": "vpe"}])
+def test_an_evaluation_just_before_the_end_hides_no_rise(tmp_path, small_bert, keep_best):
+    task = sample_task("vpe", ["train"])
+    tasks = {"vpe": {**task, "dev": task["train"]}}
+    settings = {"steps": 21, "eval_every": 10, "learning_rate": 5e-3, "keep_best": keep_best}
+    warnings = warnings_of(tmp_path, small_bert, tasks, **settings)
+    first, second, *_ = (e["scores"]["vpe"]["dev"]["f1"] for e in evaluations_of(tmp_path / "run"))
+    last = results_of(tmp_path / "run")["vpe"]["dev"]["f1"]
+    assert last < second + 1  # the rate has decayed, so the one further step adds nothing
+    assert f"rising at the end, from {first:.1f} to {max(second, last):.1f};" in warnings
+
+
 def resolved(folder, model, **settings):
     config = write_config(folder, model, ["vpe"], preset="small", **settings)
     train(config, folder / "run", "--stop-after=1", status=75)
