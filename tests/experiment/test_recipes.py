@@ -145,7 +145,7 @@ def test_the_study_runs_from_end_to_end(data, small_bert, tmp_path):
         path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:n_articles]))
     small = [f"--set=model={small_bert}", "--set=steps=1", "--set=first_stage.steps=1"]
     subprocess.run([ROOT / "scripts/study", tmp_path, "--jobs=2", *small], check=True)
-    assert len(list(tmp_path.glob("*/report.md"))) == 3 + 3 * 2
+    assert len(list(tmp_path.glob("*/report.md"))) == 4 + 3 * 2
 
 
 @pytest.mark.long
